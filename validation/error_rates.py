@@ -10,7 +10,9 @@ import argparse
 import numpy as np
 from studies import Study, at_random, normal
 
-from q3dist.diagnostics.analysis import AnalysisOptions, analyze_responses
+from q3dist.diagnostics.analysis import analyze_responses
+from q3dist.diagnostics.options import AnalysisOptions, Inference
+from q3dist.method import Sampling
 
 # A Monte Carlo test is exact at 5% with any multiple of 20, less one; more only add power.
 NULL_REPLICATES, POWER_REPLICATES = 199, 399
@@ -84,12 +86,14 @@ def named(numbers):
 def null_row(study, count):
     rejected = []
     for seed, responses, kept in study.data_sets(count):
-        options = {"replicates": NULL_REPLICATES, "seed": seed}
+        options = {"sampling": Sampling(NULL_REPLICATES, seed)}
         own = analyze_responses(
             responses, named(kept // min(3, study.items - 1)), AnalysisOptions(**options)
         )
         plugin = analyze_responses(
-            responses, None, AnalysisOptions(generator="plugin", confirm=False, **options)
+            responses,
+            None,
+            AnalysisOptions(inference=Inference(generator="plugin", confirm=False), **options),
         )
         star, largest = own.q3_star, own.q3_max
         rejected.append(
@@ -105,7 +109,7 @@ def null_row(study, count):
 def power_row(study, count):
     found = []
     for seed, responses, kept in study.data_sets(count):
-        options = AnalysisOptions(replicates=POWER_REPLICATES, seed=seed)
+        options = AnalysisOptions(sampling=Sampling(POWER_REPLICATES, seed))
         result = analyze_responses(responses, named(study.sets()[kept]), options)
         real, confirmed, induced = (
             result.pairs.columns[name] for name in ("same_testlet", "flagged", "induced")

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 import q3dist
-from q3dist.null.design import RESIDUALS, STATISTICS
+from q3dist.method import RESIDUALS
+from q3dist.null.design import STATISTICS
 from q3dist.testlet.fitting import fit_unidimensional
 
 MARGINS = {0.05: 0.025, 0.01: 0.04}  # by alpha, as shares of the critical value of Q3,*

@@ -1,22 +1,22 @@
 """Building, inspecting and publishing grids."""
 
 from q3dist.errors import InputError
-from q3dist.execution.mapper import Progress, Scheduler, block_mapper
+from q3dist.execution.mapper import Execution
 from q3dist.grid.build import build
 from q3dist.grid.locations import Location
 from q3dist.grid.spec import SpecSource, read_spec
 from q3dist.grid.status import GridStatus, survey
 from q3dist.grid.store import GridStore
+from q3dist.options import takes_options
 
 
+@takes_options()
 def build_grid(
     spec: SpecSource,
     store: Location | None = None,
     *,
     dry_run: bool = False,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
-    progress: Progress | None = None,
+    execution: Execution,
 ) -> GridStatus:
     """Simulate the null distributions of a grid of designs into a Zarr store.
 
@@ -31,10 +31,7 @@ def build_grid(
         A folder or an fsspec URL. Only this process writes there, so workers need no access.
     dry_run
         Only estimate the time and size; write nothing. `store` may then be left out.
-    workers, scheduler
-        The number of threads, or a Dask scheduler's address or client.
-    progress
-        Called as `progress(label, done, total)`.
+    **options
 
     Raises
     ------
@@ -47,7 +44,7 @@ def build_grid(
         return survey(checked, begun)
     if store is None:
         raise InputError("Name the store to build, such as grid.zarr, or ask for a dry run.")
-    with block_mapper(workers=workers, scheduler=scheduler, progress=progress) as map_blocks:
+    with execution.mapper() as map_blocks:
         grid = GridStore.prepare(store, checked)
         computed = build(grid, map_blocks)
     return survey(checked, grid, computed=computed)

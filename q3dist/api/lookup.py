@@ -16,8 +16,8 @@ from q3dist.null.blocks import BlockMapper, Result, Task
 if TYPE_CHECKING:
     import xarray
 
+    from q3dist.formats.matrix.reader import MatrixSource
     from q3dist.lookup.matrix import MatrixJudgement
-    from q3dist.lookup.matrix_file import MatrixSource
 
 _MEANS = ("grid", "database", "store", "workers", "scheduler", "progress")
 
@@ -146,8 +146,8 @@ def judge_matrix(
     **keywords
         Those of `critical_value`. The matrix gives `items` and `observed`.
     """
+    from q3dist.formats.matrix.reader import read_matrix
     from q3dist.lookup.matrix import judge_pairs, matrix_request
-    from q3dist.lookup.matrix_file import read_matrix
 
     means = {name: keywords.pop(name, None) for name in _MEANS}
     read = read_matrix(matrix, sheet)

@@ -3,28 +3,30 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from q3dist.diagnostics.analysis import AnalysisOptions
-from q3dist.diagnostics.andersen import Split
-from q3dist.diagnostics.remedies import compare_repairs
-from q3dist.diagnostics.remedy_result import RemedyComparison
-from q3dist.diagnostics.repairs import MOST_DELETIONS
+from q3dist.diagnostics.options import AnalysisOptions, Inference
 from q3dist.errors import InputError, whole_number
-from q3dist.execution.mapper import Progress, Scheduler, block_mapper
-from q3dist.null.design import Conventions
+from q3dist.execution.mapper import Execution
+from q3dist.formats.cells import to_number
+from q3dist.method import Q3Method, Sampling
+from q3dist.options import takes_options
+from q3dist.remedies.andersen import Split
+from q3dist.remedies.comparison import compare_repairs
+from q3dist.remedies.repairs import MOST_DELETIONS
+from q3dist.remedies.result import RemedyComparison
 from q3dist.report.saving import PathLike, check_file
-from q3dist.responses.cells import to_number
 from q3dist.responses.model import Responses
-from q3dist.responses.reader import Data, ReadOptions, inspect_columns, read_responses
+from q3dist.responses.reader import Data, ReadOptions, inspect_columns, read
 from q3dist.responses.selection import Names
 from q3dist.responses.testlets import PairSpec, resolve_pairs
 
 Group: TypeAlias = str | Iterable[object]
 
 
+@takes_options(without=("confirm",))
 def compare_remedies(
     data: Data,
     pairs: PairSpec | None = None,
@@ -33,17 +35,11 @@ def compare_remedies(
     max_deletions: int = 8,
     write: PathLike | None = None,
     model: str | int | None = None,
-    residuals: str = "raw",
-    extremes: str = "keep",
-    min_pair_n: int = 20,
-    generator: str = "conditional",
-    replicates: int = 10_000,
-    alpha: float = 0.05,
-    seed: int = 0,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
-    progress: Progress | None = None,
-    **reading: Unpack[ReadOptions],
+    method: Q3Method,
+    inference: Inference,
+    sampling: Sampling,
+    execution: Execution,
+    reading: ReadOptions,
 ) -> RemedyComparison:
     """Compare the ways to repair local dependence, and say which the evidence favours.
 
@@ -65,21 +61,14 @@ def compare_remedies(
     write, model
         A .csv or .xlsx file for the repaired data; and the model to write, by name or by number
         from 1. By default it is the favoured one.
-    residuals, extremes, min_pair_n, generator, replicates, alpha, seed
-        As in `analyze`. `alpha` is also the level of the tests of fit.
-    workers, scheduler, progress
-        Threads, or a Dask cluster; and a callback ``progress(label, done, total)``.
-    **reading
-        `items`, `missing`, `reverse`, `codes`, `sheet` and `header`, as in `read_responses`.
+    **options
 
     Raises
     ------
     InputError
         If the data or an option cannot be used, or `write` is the input file.
     """
-    options = AnalysisOptions(
-        Conventions(residuals, extremes, min_pair_n), generator, replicates, alpha, seed
-    )
+    options = AnalysisOptions(method, sampling, inference)
     max_deletions = whole_number("max_deletions", max_deletions, 0, MOST_DELETIONS)
     if model is not None and write is None:
         raise InputError("--model chooses the data to write. Name a file for them with --write.")
@@ -89,10 +78,10 @@ def compare_remedies(
         check_file(write, [".csv", ".xlsx"], inputs)
     if isinstance(group, str):
         reading = _without_column(data, group, reading)
-    responses = read_responses(data, **reading)
+    responses = read(data, reading)
     positions = None if pairs is None else resolve_pairs(pairs, responses)
     split = None if group is None else _split(group, data, responses)
-    with block_mapper(workers=workers, scheduler=scheduler, progress=progress) as map_blocks:
+    with execution.mapper() as map_blocks:
         result = compare_repairs(responses, positions, split, max_deletions, options, map_blocks)
     return result if write is None else _write(result, write, model)
 
@@ -101,13 +90,13 @@ def _without_column(data: Data, group: str, reading: ReadOptions) -> ReadOptions
     """The reading options, changed if need be so that the grouping column is not an item."""
     if isinstance(data, Responses):
         return reading
-    columns = inspect_columns(data, **reading)
+    columns = inspect_columns(data, reading)
     grouping = [columns[at] for at in Names([each.name for each in columns]).named(group)]
     others = [each for each in columns if each not in grouping]
     could_be_item = any(each.is_item or each.needs_decision for each in grouping)
     if not could_be_item or any(each.needs_decision for each in others):
         return reading
-    return {**reading, "items": [each.name for each in others if each.is_item]}
+    return replace(reading, items=[each.name for each in others if each.is_item])
 
 
 def _split(group: Group, data: Any, responses: Responses) -> Split:
@@ -134,7 +123,7 @@ def _split(group: Group, data: Any, responses: Responses) -> Split:
 
 
 def _write(result: RemedyComparison, path: PathLike, model: str | int | None) -> RemedyComparison:
-    from q3dist.diagnostics.repaired_data import with_identities
+    from q3dist.remedies.repaired_data import with_identities
     from q3dist.report.export import write_tables
 
     write_tables(path, {"data": with_identities(result.repaired(model), result.responses)})

@@ -1,73 +1,34 @@
 """`q3dist analyze`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from q3dist.cli import options, outputs, reading
-from q3dist.cli.console import progress_bars, show, show_json
+from q3dist.cli import options
+from q3dist.cli.console import progress_bars
+from q3dist.cli.outputs import Outputs
 from q3dist.cli.remote import calls
+from q3dist.diagnostics.options import Inference
+from q3dist.execution.mapper import Execution
+from q3dist.method import Q3Method, Sampling
+from q3dist.responses.options import ReadOptions
 
 app = typer.Typer()
 
 
 @app.command()
+@options.with_options(Q3Method, Inference, Sampling, Execution, ReadOptions, Outputs)
 def analyze(
-    file: reading.File,
-    testlets: reading.Testlets = None,
-    residuals: options.Residuals = "raw",
-    extremes: options.Extremes = "keep",
-    min_pair_n: options.MinPairN = 20,
-    generator: options.Generator = "conditional",
-    replicates: options.Replicates = 10_000,
-    alpha: options.Alpha = 0.05,
-    seed: options.Seed = 0,
-    confirm: options.Confirm = True,
+    file: options.File,
+    testlets: options.Testlets = None,
     top: Annotated[int, typer.Option(min=1, help="Number of pairs to print.")] = 8,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
     server: options.Server = None,
-    items: reading.Items = None,
-    missing: reading.Missing = None,
-    reverse: reading.Reverse = None,
-    codes: reading.Codes = None,
-    sheet: reading.Sheet = None,
-    header: reading.Header = None,
-    report: outputs.Report = None,
-    tables: outputs.Tables = None,
-    figures: outputs.Figures = None,
-    figure_format: outputs.FigureFormat = "svg",
     as_json: options.Json = False,
+    **keywords: Any,
 ) -> None:
     """Find the dependent pairs and clusters of items in your responses."""
-    from q3dist.report.text_analysis import analysis_text
-
-    wanted = outputs.Outputs(report, tables, figures, figure_format)
+    wanted = Outputs.take(keywords)
     wanted.check("analysis", inputs=[file, testlets])
     with calls(server) as local_or_remote, progress_bars() as progress:
-        result = local_or_remote.analyze(
-            file,
-            testlets=testlets,
-            residuals=residuals,
-            extremes=extremes,
-            min_pair_n=min_pair_n,
-            generator=generator,
-            replicates=replicates,
-            alpha=alpha,
-            seed=seed,
-            confirm=confirm,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-            items=items,
-            missing=missing,
-            reverse=reverse,
-            codes=codes,
-            sheet=sheet,
-            header=header,
-        )
-    if as_json:
-        show_json(result.to_dict())
-    else:
-        show(analysis_text(result, top))
-    wanted.save(result)
+        result = local_or_remote.analyze(file, testlets=testlets, progress=progress, **keywords)
+    wanted.deliver(result, as_json=as_json, top=top)

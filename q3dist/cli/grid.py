@@ -1,11 +1,12 @@
 """`q3dist grid`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from q3dist.cli.console import progress_bars, show, show_json
-from q3dist.cli.options import Json, Scheduler, Workers
+from q3dist.cli.options import Json, with_options
+from q3dist.execution.mapper import Execution
 
 if TYPE_CHECKING:
     from q3dist.grid.status import GridStatus
@@ -18,23 +19,21 @@ _STORE = "The grid's folder or URL, such as grid.zarr or s3://bucket/grid.zarr."
 
 
 @commands.command()
+@with_options(Execution)
 def build(
     spec: Annotated[str, Argument(help="A TOML file that lists the designs.")],
     store: Annotated[str | None, Argument(help=_STORE)] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate core-hours and size; write nothing.")
     ] = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     json: Json = False,
+    **keywords: Any,
 ) -> None:
     """Simulate a grid of designs. Run it again to resume."""
     from q3dist.api.grids import build_grid
 
     with progress_bars() as progress:
-        built = build_grid(
-            spec, store, dry_run=dry_run, workers=workers, scheduler=scheduler, progress=progress
-        )
+        built = build_grid(spec, store, dry_run=dry_run, progress=progress, **keywords)
     _print(built, json)
 
 
@@ -59,7 +58,7 @@ def publish(
 
 
 def _print(result: "GridStatus", json: bool) -> None:
-    from q3dist.report.text_grid import status_text
+    from q3dist.report.grid import status_text
 
     if json:
         show_json(result.to_dict())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from q3dist.cli.console import progress_bars, show, show_json
-from q3dist.cli.options import Json, MinPairN, Scheduler, Seed, Server, Workers
+from q3dist.cli.options import Json, Server
 from q3dist.cli.remote import calls
 from q3dist.errors import InputError
 
@@ -80,10 +80,10 @@ def lookup(
     store: Annotated[
         str | None, _listed("Folder or URL for results.", _SOURCE, metavar="STORE")
     ] = None,
-    min_pair_n: MinPairN = 20,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    min_pair_n: int = 20,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
     server: Server = None,
     csv: Annotated[bool, Option("--csv", help="Print CSV, even for one row.")] = False,
     json: Json = False,
@@ -143,7 +143,7 @@ def _look_up(
     keywords: dict[str, Any], ask: Callable[["Request"], "CriticalValue"], table: bool, json: bool
 ) -> Callable[[], None]:
     from q3dist.lookup.table import expand, to_csv
-    from q3dist.report.text_lookup import critical_value_text
+    from q3dist.report.lookup import critical_value_text
 
     if "items" not in keywords:
         raise InputError("State --items, or give a Q3 matrix with --matrix.")
@@ -163,9 +163,9 @@ def _judge_matrix(
     ask: Callable[["Request"], "CriticalValue"],
     json: bool,
 ) -> Callable[[], None]:
+    from q3dist.formats.matrix.reader import read_matrix
     from q3dist.lookup.matrix import judge_pairs, matrix_request
-    from q3dist.lookup.matrix_file import read_matrix
-    from q3dist.report.text_lookup import matrix_text
+    from q3dist.report.lookup import matrix_text
 
     matrix = read_matrix(path, sheet)
     judged = judge_pairs(matrix, matrix_request(matrix, **keywords), ask)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.version import __version__
 
 # Each is a module of this package with a Typer `app`.
@@ -50,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app(named or COMMANDS)(arguments, prog_name="q3dist")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error.worded(Setting.on_command_line)}", file=sys.stderr)
         sys.exit(2)
 
 

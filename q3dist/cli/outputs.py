@@ -3,51 +3,40 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, ClassVar
 
-from typer import Option
-
+from q3dist.cli.console import show, show_json
 from q3dist.errors import InputError
+from q3dist.options import Bundle, option
 
 if TYPE_CHECKING:
     from q3dist.diagnostics.displayed import Displayed
 
-_PANEL = "Saving results"
-
-Report = Annotated[
-    Path | None,
-    Option(
-        help="Write a printable page with the verdict, figures and a methods paragraph.",
-        metavar="FILE.html",
-        rich_help_panel=_PANEL,
-    ),
-]
-Tables = Annotated[
-    Path | None,
-    Option(
-        help="Write the tables to an Excel file, or as CSV files to a folder.",
-        metavar="FILE.xlsx|FOLDER",
-        rich_help_panel=_PANEL,
-    ),
-]
-Figures = Annotated[
-    Path | None,
-    Option(help="Write each figure to this folder.", metavar="FOLDER", rich_help_panel=_PANEL),
-]
-FigureFormat = Annotated[
-    str, Option(help="For --figures: svg, or png at 300 dpi.", rich_help_panel=_PANEL)
-]
-
 
 @dataclass(frozen=True)
-class Outputs:
+class Outputs(Bundle):
     """The files that were asked for. Without any, nothing of the reporting layer is loaded."""
 
-    report: Path | None
-    tables: Path | None
-    figures: Path | None
-    figure_format: str
+    heading: ClassVar[str] = "Saving results"
+
+    report: Path | None = option(
+        None,
+        "Write a printable page with the verdict, figures and a methods paragraph.",
+        typed_as=Path,
+        metavar="FILE.html",
+    )
+    tables: Path | None = option(
+        None,
+        "Write the tables to an Excel file, or as CSV files to a folder.",
+        typed_as=Path,
+        metavar="FILE.xlsx|FOLDER",
+    )
+    figures: Path | None = option(
+        None, "Write each figure to this folder.", typed_as=Path, metavar="FOLDER"
+    )
+    figure_format: str = option("svg", "For --figures: svg, or png at 300 dpi.")
 
     def check(
         self, kind: str, inputs: Iterable[Path | str | None], also_written: Path | None = None
@@ -71,6 +60,15 @@ class Outputs:
             files += display.check_figure_paths(self.figures, names, self.figure_format, kept)
         if also_written and also_written.resolve() in [file.resolve() for file in files]:
             raise InputError(f"Two outputs would both be saved as {also_written}. Rename one.")
+
+    def deliver(self, result: "Displayed", *, as_json: bool, top: int) -> None:
+        """Print the result, and save the files."""
+        if as_json:
+            show_json(result.to_dict())  # type: ignore[attr-defined]
+        else:
+            module = import_module(f"q3dist.report.{result.kind}.text")
+            show(getattr(module, f"{result.kind}_text")(result, top))
+        self.save(result)
 
     def save(self, result: "Displayed") -> None:
         """Write the files, and say so on stderr, which leaves stdout to the result."""

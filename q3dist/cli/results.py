@@ -40,7 +40,7 @@ def list_results(
     json: Json = False,
 ) -> None:
     """List the stored results, newest first."""
-    from q3dist.report.text_results import results_text
+    from q3dist.report.stored import results_text
 
     with _opened(database, store) as results:
         rows = [stored.to_dict() for stored in results.newest_first(limit=limit)]
@@ -59,7 +59,7 @@ def show_result(
     json: Json = False,
 ) -> None:
     """Show a result's design and critical values."""
-    from q3dist.report.text_analysis import null_text
+    from q3dist.report.analysis.text import null_text
 
     stored, null = _load(result_id, database, store)
     if json:

@@ -4,8 +4,6 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from q3dist.cli.options import Workers
-
 app = Typer()
 
 
@@ -28,7 +26,7 @@ def serve(
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address.", show_default="a local cluster")
     ] = None,
-    workers: Workers = None,
+    workers: Annotated[int | None, Option(help="Threads to use.", show_default="all cores")] = None,
 ) -> None:
     """Run the web page and the HTTP API.
 

@@ -17,16 +17,16 @@ from q3dist.lookup.request import Request
 if TYPE_CHECKING:
     import xarray
 
-    from q3dist.diagnostics.remedy_result import RemedyComparison
     from q3dist.diagnostics.result import Analysis
     from q3dist.execution.mapper import Progress
+    from q3dist.formats.matrix.reader import MatrixSource
     from q3dist.grid.spec import SpecSource
     from q3dist.grid.status import GridStatus
     from q3dist.lookup.matrix import MatrixJudgement
-    from q3dist.lookup.matrix_file import MatrixSource
     from q3dist.null.bootstrap import BootstrapRequest
     from q3dist.null.distribution import NullDistribution
     from q3dist.null.pairs import Bootstrap
+    from q3dist.remedies.result import RemedyComparison
     from q3dist.responses.reader import Data
     from q3dist.responses.testlets import PairSpec, TestletSpec
     from q3dist.testlet.result import TestletAnalysis
@@ -92,8 +92,8 @@ class Client:
         self, matrix: MatrixSource, *, sheet: str | int | None = None, **keywords: Any
     ) -> MatrixJudgement:
         """As `q3dist.judge_matrix`. Of the matrix, only its size, Q3,max and Q3,* are sent."""
+        from q3dist.formats.matrix.reader import read_matrix
         from q3dist.lookup.matrix import judge_pairs, matrix_request
-        from q3dist.lookup.matrix_file import read_matrix
 
         ask = self._take_means(keywords)
         read = read_matrix(matrix, sheet)

@@ -1,14 +1,17 @@
 """Turns the keywords of the local calls into the bodies of jobs, checking them on the way."""
 
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Final
 
 from q3dist.arrays import to_json_types
 from q3dist.errors import InputError
-from q3dist.lookup.request import DEFAULT_REPLICATES, Request
-from q3dist.null.design import Conventions, Design
-from q3dist.null.simulation import check_parameters, check_run
+from q3dist.lookup.request import Request
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import Design
+from q3dist.null.simulation import check_parameters
+from q3dist.null.study import Study
+from q3dist.options import takes_options
 from q3dist.version import METHOD_VERSION
 
 if TYPE_CHECKING:
@@ -43,19 +46,15 @@ def lookup_job(*, grid: bool | None = None, **keywords: Any) -> Body:
     return {"kind": "critical_value", **lookup_query(Request(**keywords), uses_grid(grid))}
 
 
-def simulation_job(*, replicates: int = DEFAULT_REPLICATES, seed: int = 0, **study: Any) -> Body:
-    from q3dist.api.simulation import describe_study
-
-    names = [field.name for field in fields(Conventions) if field.name in study]
-    conventions = Conventions(**{name: study.pop(name) for name in names})
-    replicates, seed = check_run(replicates, seed)
-    run = {"replicates": replicates, "seed": seed, "method_version": METHOD_VERSION}
-    described = describe_study(**study)
+@takes_options()
+def simulation_job(*, study: Study, method: Q3Method, sampling: Sampling) -> Body:
+    run = {**asdict(sampling), "method_version": METHOD_VERSION}
+    described = study.described()
     if isinstance(described, Design):
-        return {"kind": "design", **asdict(described), **asdict(conventions), **run}
+        return {"kind": "design", **asdict(described), **method.to_dict(), **run}
     check_parameters(*described)
     parameters = to_json_types(described._asdict())
-    return {"kind": "parameters", **parameters, **asdict(conventions), **run}
+    return {"kind": "parameters", **parameters, **method.to_dict(), **run}
 
 
 def bootstrap_job(request: "BootstrapRequest") -> Body:

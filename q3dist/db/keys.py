@@ -5,7 +5,8 @@ import json
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Final
 
-from q3dist.null.design import Conventions, Design
+from q3dist.method import Q3Method
+from q3dist.null.design import Design
 from q3dist.version import METHOD_VERSION
 
 GENERATOR: Final = "design"  # persons drawn from the design's normal trait
@@ -16,7 +17,7 @@ class ResultKey:
     """Everything that the numbers of a simulation depend on. Equal keys give equal numbers."""
 
     design: Design
-    conventions: Conventions
+    method: Q3Method
     replicates: int
     seed: int
     method_version: int = METHOD_VERSION
@@ -33,7 +34,7 @@ class ResultKey:
         """Flat, under the names of the database's columns."""
         return {
             **asdict(self.design),
-            **asdict(self.conventions),
+            **self.method.to_dict(),
             "generator": GENERATOR,
             "replicates": self.replicates,
             "seed": self.seed,
@@ -44,7 +45,7 @@ class ResultKey:
     def from_dict(cls, given: dict[str, Any]) -> "ResultKey":
         return cls(
             Design(**{field.name: given[field.name] for field in fields(Design)}),
-            Conventions(**{field.name: given[field.name] for field in fields(Conventions)}),
+            Q3Method.take(dict(given)),
             given["replicates"],
             given["seed"],
             given["method_version"],

@@ -94,7 +94,7 @@ class ResultStore:
             q3_max=samples["q3_max"],
             q3_star=samples["q3_star"],
             seed=key.seed,
-            conventions=key.conventions,
+            method=key.method,
             sparse=SparseCounts(**attributes["sparse"]),
             items=key.design.items,
             n=key.design.n,

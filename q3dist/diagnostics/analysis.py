@@ -1,48 +1,29 @@
 """From responses to tests of local dependence."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from q3dist.arrays import Flags, Floats, Ints
 from q3dist.diagnostics.confirmation import Confirmation, confirm_flags
+from q3dist.diagnostics.filter_items import find_filter_items
 from q3dist.diagnostics.findings import ClusterTest, PairTable, ScaleTest
-from q3dist.diagnostics.gates import find_gates
+from q3dist.diagnostics.options import AnalysisOptions
 from q3dist.diagnostics.reliability import measure_precision
 from q3dist.diagnostics.result import Analysis
 from q3dist.engine.fitting import RaschFit, fit_identified
-from q3dist.errors import InputError, one_of
+from q3dist.errors import InputError
+from q3dist.method import Q3Method
 from q3dist.null.absorbing import absorbing_source
 from q3dist.null.blocks import BlockMapper, map_in_turn
-from q3dist.null.bootstrap import GENERATORS, BootstrapRequest
-from q3dist.null.design import Conventions, check_size
-from q3dist.null.distribution import check_alpha
+from q3dist.null.bootstrap import BootstrapRequest
+from q3dist.null.design import check_size
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs
 from q3dist.null.runs import Run, rules_for
-from q3dist.null.simulation import check_run, check_testable
+from q3dist.null.simulation import check_testable
 from q3dist.responses.model import Responses
 
 Testlets = Mapping[str, tuple[int, ...]]
-
-
-@dataclass(frozen=True)
-class AnalysisOptions:
-    """The choices that change an analysis's numbers."""
-
-    conventions: Conventions = field(default_factory=Conventions)
-    generator: str = "conditional"
-    replicates: int = 10_000
-    alpha: float = 0.05
-    seed: int = 0
-    confirm: bool = True
-
-    def __post_init__(self) -> None:
-        one_of("generator", self.generator, GENERATORS)
-        replicates, seed = check_run(self.replicates, self.seed)
-        object.__setattr__(self, "replicates", replicates)
-        object.__setattr__(self, "seed", seed)
-        object.__setattr__(self, "alpha", check_alpha(self.alpha, replicates))
 
 
 def analyze_responses(
@@ -57,35 +38,34 @@ def analyze_responses(
     `run_bootstrap` may send the main bootstrap elsewhere. Confirming flags and holding gate items
     need the responses, so they always run on `map_blocks`.
     """
-    scores, conventions, testlets = responses.scores, options.conventions, testlets or {}
-    fit = _fit_testable(responses, conventions)
+    scores, method, testlets = responses.scores, options.method, testlets or {}
+    sampling, inference = options.sampling, options.inference
+    fit = _fit_testable(responses, method)
     testlet_of_pair = _testlet_of_pairs(testlets, len(responses.items))
     inside = testlet_of_pair >= 0
     if testlets:
         _check_contrast(fit.q3, inside)
     marked = inside if testlets else None
-    gates = find_gates(scores, responses.max_scores)
-    held = gates if options.generator == "conditional" else gates[:0]
+    gates = find_filter_items(scores, responses.max_scores)
+    held = gates if inference.generator == "conditional" else gates[:0]
     if len(held):
-        rules = rules_for(conventions, pairwise=fit.pairwise)
+        rules = rules_for(method, pairwise=fit.pairwise)
         source = absorbing_source(scores, fit, gates)
-        run = Run.of(source, rules, options.replicates, options.seed, key=(0,))
-        bootstrap = bootstrap_pairs(
-            run, conventions, fit.q3, fit.item_totals, map_blocks, inside=marked
-        )
+        run = Run.of(source, rules, sampling.replicates, sampling.seed, key=(0,))
+        bootstrap = bootstrap_pairs(run, method, fit.q3, fit.item_totals, map_blocks, inside=marked)
     else:
         request = BootstrapRequest.of(
-            fit, marked, conventions, options.generator, options.replicates, options.seed
+            fit, marked, method, inference.generator, sampling.replicates, sampling.seed
         )
         bootstrap = run_bootstrap(request) if run_bootstrap else request.run(map_blocks)
-    flags = bootstrap.p_adjusted <= options.alpha
+    flags = bootstrap.p_adjusted <= inference.alpha
     confirmation = Confirmation(flags, np.full(len(flags), np.nan), 0)
-    if options.confirm:
-        confirmation = confirm_flags(scores, fit, gates, bootstrap, options.alpha, map_blocks)
+    if inference.confirm:
+        confirmation = confirm_flags(scores, fit, gates, bootstrap, inference.alpha, map_blocks)
 
     def test(observed: float, replicates: Floats) -> ScaleTest:
         least_if_untested = np.where(np.isnan(replicates), -np.inf, replicates)
-        return ScaleTest.of(observed, least_if_untested, options.alpha, len(scores))
+        return ScaleTest.of(observed, least_if_untested, inference.alpha, len(scores))
 
     clusters = None
     if testlets:
@@ -100,10 +80,10 @@ def analyze_responses(
         pairs=_pair_table(responses.items, fit, bootstrap, flags, confirmation, inside),
         clusters=clusters,
         testlets=testlets,
-        alpha=options.alpha,
-        generator=options.generator,
+        alpha=inference.alpha,
+        generator=inference.generator,
         null=null,
-        rounds=confirmation.rounds if options.confirm else None,
+        rounds=confirmation.rounds if inference.confirm else None,
         fit=fit,
         precision=measure_precision(fit),
         rows=responses.rows,
@@ -112,14 +92,14 @@ def analyze_responses(
     )
 
 
-def _fit_testable(responses: Responses, conventions: Conventions) -> RaschFit:
+def _fit_testable(responses: Responses, method: Q3Method) -> RaschFit:
     check_size(len(responses.scores), len(responses.items), int(responses.max_scores.sum()))
-    check_testable(len(responses.scores), conventions)
-    fit = fit_identified(responses.scores, responses.max_scores, rules_for(conventions))
+    check_testable(len(responses.scores), method)
+    fit = fit_identified(responses.scores, responses.max_scores, rules_for(method))
     if np.isnan(fit.q3).all():
-        without = " without extreme scores" if conventions.extremes == "drop" else ""
+        without = " without extreme scores" if method.extremes == "drop" else ""
         raise InputError(
-            f"No pair of items can be tested: each needs {conventions.min_pair_n} persons{without} "
+            f"No pair of items can be tested: each needs {method.min_pair_n} persons{without} "
             "(min_pair_n) who answered both, and whose residuals vary."
         )
     return fit

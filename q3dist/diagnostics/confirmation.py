@@ -48,7 +48,7 @@ def confirm_flags(
     """Confirm or drop the pairs that the first bootstrap flagged. No new pair is flagged."""
     items, null = scores.shape[1], first.null
     rows, columns = np.tril_indices(items, -1)
-    rules = rules_for(null.conventions, pairwise=fit.pairwise)
+    rules = rules_for(null.method, pairwise=fit.pairwise)
     flagged = first.p_adjusted <= alpha
     unsettled, p_values = flagged, np.full(len(flagged), np.nan)
     group_of, latest, rounds = np.arange(items), first, 0
@@ -76,7 +76,7 @@ def confirm_flags(
         rounds += 1
         latest = bootstrap_pairs(
             Run.of(source, rules, null.replicates, null.seed, key=(rounds,)),
-            null.conventions,
+            null.method,
             fit.q3,
             fit.item_totals,
             map_blocks,

@@ -136,7 +136,7 @@ class Analysis(Displayed):
                     "persons": asdict(self.precision.persons),
                     "items": asdict(self.precision.items),
                 },
-                **asdict(self.null.conventions),
+                **self.null.method.to_dict(),
                 "gates": self.gates,
                 "estimator": self.estimator,
                 "generator": self.generator,

@@ -1,13 +1,15 @@
 """Chooses what runs the blocks: this machine's threads, or a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from q3dist.errors import InputError, whole_number
 from q3dist.execution.threads import map_on_threads
 from q3dist.null.blocks import BlockMapper, Result, Task
+from q3dist.options import Bundle, option
 
 if TYPE_CHECKING:
     from distributed import Client, Security
@@ -16,6 +18,24 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 Scheduler: TypeAlias = "str | Client | None"
 
 MAX_WORKERS = 1024
+
+
+@dataclass(frozen=True)
+class Execution(Bundle):
+    """Where the work runs. No number depends on it."""
+
+    heading: ClassVar[str] = "The simulation"
+
+    workers: int | None = option(None, "Threads to use.", typed_as=int, default_text="all cores")
+    scheduler: Scheduler = option(
+        None, "Address of a Dask scheduler, such as tcp://127.0.0.1:8786."
+    )
+    progress: Progress | None = option(
+        None, "Called as `progress(label, done, total)`.", typed_as=None
+    )
+
+    def mapper(self) -> AbstractContextManager[BlockMapper]:
+        return block_mapper(**vars(self))
 
 
 @contextmanager

@@ -15,8 +15,9 @@ from q3dist.arrays import Flags
 from q3dist.grid.spec import GridSpec, Slab
 from q3dist.grid.status import cell_seconds, find_unfinished
 from q3dist.grid.store import ALPHAS, GridStore, Values
+from q3dist.method import RESIDUALS, Sampling
 from q3dist.null.blocks import BlockMapper
-from q3dist.null.design import RESIDUALS, STATISTICS
+from q3dist.null.design import STATISTICS
 from q3dist.null.distribution import upper_quantile
 from q3dist.null.simulation import simulate_residual_types
 
@@ -63,14 +64,12 @@ def plan_batches(spec: GridSpec, unfinished: dict[Slab, Flags]) -> list[Batch]:
 
 def compute_batch(spec: GridSpec, batch: Batch) -> list[Values]:
     """Simulate a batch's cells. Only their quantiles and counts leave the worker."""
-    conventions = spec.conventions()
+    method = spec.method()
     replicates = spec.replicates_in(batch.slab)
     results = []
     for cell in batch.cells:
         design = spec.design(batch.slab, tuple(cell))
-        by_type = simulate_residual_types(
-            design, conventions, replicates=replicates, seed=spec.seed
-        )
+        by_type = simulate_residual_types(design, method, Sampling(replicates, spec.seed))
         nulls = [by_type[residuals] for residuals in RESIDUALS]
         values: Values = {
             "sparse": np.array([astuple(null.sparse) for null in nulls]),

@@ -16,7 +16,8 @@ from q3dist.grid.locations import Files, Location
 from q3dist.grid.scales import SCALES, interpolated_axes
 from q3dist.grid.smoothing import KNOTS, smooth
 from q3dist.grid.store import VARIABLES, GridStore, add_coordinate, lay_out
-from q3dist.null.design import RESIDUALS, STATISTICS
+from q3dist.method import RESIDUALS
+from q3dist.null.design import STATISTICS
 
 MIN_CELLS = 500  # of distinct designs: the filter learns what is smooth from the grid itself
 MIN_REPLICATES = 100

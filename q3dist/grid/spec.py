@@ -4,7 +4,7 @@ import difflib
 import math
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -14,8 +14,9 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.errors import InputError, real_number
-from q3dist.null.design import Conventions, Design
-from q3dist.null.simulation import check_run, check_testable
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import Design
+from q3dist.null.simulation import check_testable
 
 AXES: Final = ("items", "n", "categories", "targeting", "person_sd", "item_spread")
 MAX_GRID_CELLS = 20_000_000
@@ -29,9 +30,9 @@ _DEFAULTS: Final[dict[str, Any]] = {
     "person_sd": Design.person_sd,
     "item_spread": Design.item_spread,
     "threshold_gap": Design.threshold_gap,
-    "extremes": Conventions.extremes,
-    "min_pair_n": Conventions.min_pair_n,
-    "replicates": 10_000,
+    "extremes": Q3Method.extremes,
+    "min_pair_n": Q3Method.min_pair_n,
+    "replicates": Sampling.replicates,
     "seed": 0,
     "taper": {},
 }
@@ -74,14 +75,14 @@ class GridSpec:
         gaps = _axis("threshold_gap", values["threshold_gap"])
         if len(gaps) > 1:
             raise InputError("A grid has one threshold_gap. Build a grid for each value.")
-        conventions = Conventions(extremes=values["extremes"], min_pair_n=values["min_pair_n"])
-        replicates, seed = check_run(values["replicates"], values["seed"])
+        method = Q3Method(extremes=values["extremes"], min_pair_n=values["min_pair_n"])
+        replicates, seed = astuple(Sampling(values["replicates"], values["seed"]))
         axes = {name: _axis(name, values[name]) for name in AXES}
         spec = cls(
             **axes,
             threshold_gap=gaps[0],
-            extremes=conventions.extremes,
-            min_pair_n=conventions.min_pair_n,
+            extremes=method.extremes,
+            min_pair_n=method.min_pair_n,
             replicates=replicates,
             seed=seed,
             taper=_taper(values["taper"]),
@@ -97,8 +98,8 @@ class GridSpec:
     def shape(self) -> tuple[int, ...]:
         return tuple(len(getattr(self, name)) for name in AXES)
 
-    def conventions(self, residuals: str = "raw") -> Conventions:
-        return Conventions(residuals, self.extremes, self.min_pair_n)
+    def method(self, residuals: str = "raw") -> Q3Method:
+        return Q3Method(residuals, self.extremes, self.min_pair_n)
 
     def slabs(self) -> Iterator[Slab]:
         return map(Slab._make, product(*map(range, self.shape[:3])))
@@ -123,7 +124,7 @@ class GridSpec:
 
     def _check_extent(self) -> None:
         self.design(Slab(-1, -1, -1), (0, 0, 0))  # the largest must fit the limits
-        check_testable(self.n[0], self.conventions())
+        check_testable(self.n[0], self.method())
         for what, shape, limit in (
             ("cells", self.shape, MAX_GRID_CELLS),
             ("combinations of targeting, person_sd, item_spread", self.shape[3:], MAX_SLAB_CELLS),

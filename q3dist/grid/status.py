@@ -9,8 +9,9 @@ import numpy as np
 from q3dist.arrays import Flags
 from q3dist.grid.spec import GridSpec, Slab
 from q3dist.grid.store import PROBABILITIES, GridStore, finished_cells
+from q3dist.method import RESIDUALS
 from q3dist.null.cost import replicate_seconds
-from q3dist.null.design import RESIDUALS, STATISTICS
+from q3dist.null.design import STATISTICS
 from q3dist.version import METHOD_VERSION
 
 BOTH_RESIDUALS_FACTOR = 1.4

@@ -20,7 +20,7 @@ from q3dist.errors import InputError
 from q3dist.grid import locations
 from q3dist.grid.locations import Files, Location
 from q3dist.grid.spec import AXES, GridSpec, Slab
-from q3dist.null.design import RESIDUALS
+from q3dist.method import RESIDUALS
 from q3dist.null.distribution import SparseCounts
 from q3dist.version import METHOD_VERSION
 

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from q3dist.null.design import Conventions, Design
+from q3dist.method import Q3Method
+from q3dist.null.design import Design
 
 Source = Literal["grid", "interpolated", "stored", "simulated"]
 Verdict = Literal["dependence", "no_evidence", "borderline", "cannot_detect", "undecided"]
@@ -64,7 +65,7 @@ class CriticalValue:
     error: float
     source: Source
     design: Design
-    conventions: Conventions
+    method: Q3Method
     omitted: tuple[str, ...]
     range: tuple[float, float] | None
     range_over: dict[str, tuple[float, float]]
@@ -86,15 +87,15 @@ class CriticalValue:
     @property
     def assumptions(self) -> list[str]:
         """What must be true of a study for the value to hold."""
-        design, conventions = self.design, self.conventions
+        design, method = self.design, self.method
         thresholds = f", thresholds {design.threshold_gap:g} apart" if design.categories > 2 else ""
-        extremes = "kept" if conventions.extremes == "keep" else "dropped"
+        extremes = "kept" if method.extremes == "keep" else "dropped"
         return [
             f"{design.n:,} persons answer all {design.items:,} items, each with "
             f"{design.categories} categories",
             f"normal trait, targeting {design.targeting:g} and SD {design.person_sd:g}",
             f"items evenly spaced over ±{design.item_spread:g} logits{thresholds}",
-            f"{conventions.residuals} residuals from WLE persons, extreme persons {extremes}",
+            f"{method.residuals} residuals from WLE persons, extreme persons {extremes}",
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,7 +103,7 @@ class CriticalValue:
         # Built by hand: a deep copy would cost more than the lookup.
         values = {
             **vars(self),
-            **vars(self.conventions),
+            **self.method.to_dict(),
             **(vars(self.test) if self.test else _NO_TEST),
             "error": self.error if math.isfinite(self.error) else None,
             "design": dict(vars(self.design)),
@@ -112,7 +113,7 @@ class CriticalValue:
             "needs": list(self.test.needs) if self.test else None,
             "assumptions": self.assumptions,
         }
-        del values["conventions"], values["test"]
+        del values["method"], values["test"]
         return values
 
     @classmethod
@@ -124,7 +125,7 @@ class CriticalValue:
         rebuilt: dict[str, Any] = {
             "error": math.inf if given["error"] is None else given["error"],
             "design": Design(**given["design"]),
-            "conventions": Conventions(**own(Conventions)),
+            "method": Q3Method.take(dict(given)),
             "range_over": {name: tuple(span) for name, span in given["range_over"].items()},
             "test": None if given["observed"] is None else ObservedTest(**own(ObservedTest)),
         }

@@ -8,8 +8,8 @@ import numpy as np
 
 from q3dist.arrays import to_json_types
 from q3dist.errors import InputError
+from q3dist.formats.matrix.reader import Q3Matrix
 from q3dist.lookup.answer import CriticalValue, Verdict
-from q3dist.lookup.matrix_file import Q3Matrix
 from q3dist.lookup.request import Request
 from q3dist.null.design import STATISTICS
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 from typing import Any, Final
 
 from q3dist.errors import InputError, one_of, real_number
-from q3dist.null.design import STATISTICS, Conventions, Design
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import STATISTICS, Design
 from q3dist.null.distribution import check_alpha
-from q3dist.null.simulation import check_run, check_testable
+from q3dist.null.simulation import check_testable
 
 ESTIMATORS: Final = ("wle", "ml")
 OPTIONAL_AXES: Final = ("person_sd", "item_spread", "threshold_gap")
-DEFAULT_REPLICATES: Final = 10_000
 
 
 def default_tolerance(alpha: float) -> float:
@@ -42,7 +42,7 @@ class Request:
     alpha: float = 0.05
     residuals: str | None = None
     extremes: str | None = None
-    min_pair_n: int = Conventions.min_pair_n
+    min_pair_n: int = Q3Method.min_pair_n
     estimator: str | None = None
     observed: float | None = None
     tolerance: float | None = None
@@ -63,12 +63,12 @@ class Request:
         self.design = Design(self.items, self.n, self.categories, self.targeting, **stated)
         relevant = OPTIONAL_AXES[:2] if self.design.categories == 2 else OPTIONAL_AXES
         self.omitted = tuple([name for name in relevant if name not in stated])
-        self.conventions = Conventions(
-            Conventions.residuals if self.residuals is None else self.residuals,
-            Conventions.extremes if self.extremes is None else self.extremes,
+        self.method = Q3Method(
+            Q3Method.residuals if self.residuals is None else self.residuals,
+            Q3Method.extremes if self.extremes is None else self.extremes,
             self.min_pair_n,
         )
-        check_testable(self.design.n, self.conventions)
+        check_testable(self.design.n, self.method)
         one_of("statistic", self.statistic, STATISTICS)
         self.alpha = real_number("alpha", self.alpha, 0.001, 0.5)
         if self.estimator is not None:
@@ -78,14 +78,14 @@ class Request:
             self.observed = real_number(f"observed {self.statistic}", self.observed, low, high)
         if self.tolerance is not None:
             self.tolerance = real_number("tolerance", self.tolerance, 1e-6, 1)
-        first = DEFAULT_REPLICATES if self.replicates is None else self.replicates
-        self.first_replicates, self.seed = check_run(first, self.seed)
+        sampling = Sampling.take({"replicates": self.replicates, "seed": self.seed})
+        self.first_replicates, self.seed = sampling.replicates, sampling.seed
         if self.replicates is not None:
             check_alpha(self.alpha, self.first_replicates)
 
     def to_dict(self) -> dict[str, Any]:
         """The keywords, as JSON types."""
-        checked = vars(self.design) | vars(self.conventions) | {"replicates": self.first_replicates}
+        checked = vars(self.design) | self.method.to_dict() | {"replicates": self.first_replicates}
         given = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
             name: None if value is None else checked.get(name, value)

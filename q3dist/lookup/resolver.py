@@ -16,6 +16,7 @@ from q3dist.lookup.estimate import Estimate, Range
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.surface import Surface, shipped_surfaces
 from q3dist.lookup.verdicts import judge
+from q3dist.method import Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.distribution import NullDistribution, monte_carlo_p
 from q3dist.null.simulation import simulate_design
@@ -93,9 +94,8 @@ class Resolver:
         results = self.results  # a database that cannot be used should fail before the work
         null = simulate_design(
             key.design,
-            key.conventions,
-            replicates=key.replicates,
-            seed=key.seed,
+            key.method,
+            Sampling(key.replicates, key.seed),
             map_blocks=map_blocks,
         )
         results.save(key, null)
@@ -114,7 +114,7 @@ class Resolver:
         self, request: Request, fresh: dict[ResultKey, NullDistribution]
     ) -> CriticalValue | ResultKey:
         """Climb a fixed ladder of replicates, so that no answer depends on earlier questions."""
-        key = ResultKey(request.design, request.conventions, request.first_replicates, request.seed)
+        key = ResultKey(request.design, request.method, request.first_replicates, request.seed)
         while null := fresh.get(key) or self.results.load(key):
             replicates = _replicates_needed(request, null)
             if replicates == key.replicates:
@@ -169,7 +169,7 @@ def _grid_answer(request: Request, estimate: Estimate, grid: GridStore) -> Criti
         estimate.error,
         "grid" if estimate.on_node else "interpolated",
         request.design,
-        request.conventions,
+        request.method,
         request.omitted,
         range=spread and (spread.low, spread.high),
         range_over=spread.over if spread else {},
@@ -204,7 +204,7 @@ def _simulated_answer(
         found.error,
         source,
         request.design,
-        request.conventions,
+        request.method,
         request.omitted,
         range=spread and (min(spread.low, found.value), max(spread.high, found.value)),
         range_over=spread.over if spread else {},

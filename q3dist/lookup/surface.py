@@ -12,7 +12,7 @@ from q3dist.grid.scales import CUBIC, interpolated_axes
 from q3dist.grid.store import GridStore
 from q3dist.lookup.estimate import Estimate, Level
 from q3dist.lookup.request import Request
-from q3dist.null.design import RESIDUALS
+from q3dist.method import RESIDUALS
 
 
 class Surface:
@@ -36,9 +36,9 @@ class Surface:
             and spec.person_sd[0] <= design.person_sd <= spec.person_sd[-1]
             and spec.item_spread[0] <= design.item_spread <= spec.item_spread[-1]
             and (design.categories == 2 or design.threshold_gap == spec.threshold_gap)
-            and request.conventions.extremes == spec.extremes
+            and request.method.extremes == spec.extremes
             # With everybody kept and nothing missing, every pair has all n persons.
-            and (spec.extremes == "keep" or request.conventions.min_pair_n == spec.min_pair_n)
+            and (spec.extremes == "keep" or request.method.min_pair_n == spec.min_pair_n)
         )
 
     def estimate(self, request: Request) -> Estimate | None:
@@ -65,7 +65,7 @@ class Surface:
             strict=True,
         )
         # First the three axes that are always stated, which leaves a plane over the other two.
-        block = self.block(design.categories, request.conventions.residuals)[nodes[:3]]
+        block = self.block(design.categories, request.method.residuals)[nodes[:3]]
         plane = weights[0].dot(weights[1] @ (weights[2].astype(np.float32) @ block))
         plane = plane.reshape(len(self.spec.person_sd), len(self.spec.item_spread), -1)
         curves = weights[3].dot(weights[4] @ plane[nodes[3:]]).reshape(curves_shape).tolist()

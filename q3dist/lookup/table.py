@@ -69,8 +69,8 @@ def _row(answer: CriticalValue) -> dict[str, Any]:
     low, high = answer.range or (None, None)
     row = {
         **vars(answer.design),
-        "residuals": answer.conventions.residuals,
-        "extremes": answer.conventions.extremes,
+        "residuals": answer.method.residuals,
+        "extremes": answer.method.extremes,
         "statistic": answer.statistic,
         "alpha": answer.alpha,
         "value": answer.value,

@@ -1,7 +1,7 @@
 """The bootstrap of a fitted data set, described without its responses."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +13,13 @@ from q3dist.engine.parameters import for_kernels, moved, threshold_limits
 from q3dist.engine.redraw import plain_units
 from q3dist.engine.sources import Source
 from q3dist.errors import InputError, one_of, whole_number
+from q3dist.method import GENERATORS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import shape_seconds
-from q3dist.null.design import Conventions, check_size, check_threshold_range
+from q3dist.null.design import check_size, check_threshold_range
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs, replicates_fit
 from q3dist.null.possible_scores import check_scores_possible
 from q3dist.null.runs import Run, rules_for
-from q3dist.null.simulation import check_run
-
-GENERATORS: Final = ("conditional", "plugin")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ class BootstrapRequest:
     item_totals: Ints
     observed: Floats
     inside: Flags | None
-    conventions: Conventions
+    method: Q3Method
     generator: str
     replicates: int
     seed: int
@@ -61,7 +59,7 @@ class BootstrapRequest:
         cls,
         fit: RaschFit,
         inside: Flags | None,
-        conventions: Conventions,
+        method: Q3Method,
         generator: str,
         replicates: int,
         seed: int,
@@ -78,7 +76,7 @@ class BootstrapRequest:
             item_totals=fit.item_totals,
             observed=fit.q3,
             inside=inside,
-            conventions=conventions,
+            method=method,
             generator=generator,
             replicates=replicates,
             seed=seed,
@@ -109,15 +107,16 @@ class BootstrapRequest:
         return Source(layout, weights, units=units)
 
     def run(self, map_blocks: BlockMapper) -> Bootstrap:
-        rules = rules_for(self.conventions, pairwise=self.pairwise)
+        rules = rules_for(self.method, pairwise=self.pairwise)
         run = Run.of(self.source(), rules, self.replicates, self.seed, key=(0,))
         return bootstrap_pairs(
-            run, self.conventions, self.observed, self.item_totals, map_blocks, inside=self.inside
+            run, self.method, self.observed, self.item_totals, map_blocks, inside=self.inside
         )
 
     def to_record(self) -> dict[str, Any]:
         """Strict JSON for `from_record`. A pattern is a string of 0 and 1."""
         record: dict[str, Any] = to_json_types(asdict(replace(self, answered=self.answered[:0])))
+        record["conventions"] = record.pop("method")  # its name in stored jobs
         record["answered"] = [
             (row + ord("0")).tobytes().decode() for row in self.answered.view("u1")
         ]
@@ -127,7 +126,7 @@ class BootstrapRequest:
     def from_record(cls, record: dict[str, Any]) -> "BootstrapRequest":
         """Rebuild a request that came from outside. The kernels trust what passes here."""
         try:
-            replicates, seed = check_run(record["replicates"], record["seed"])
+            sampling = Sampling(record["replicates"], record["seed"])
             log_weights = np.array(record["log_weights"], float)
             patterns = [np.frombuffer(text.encode(), np.uint8) for text in record["answered"]]
             request = cls(
@@ -140,10 +139,9 @@ class BootstrapRequest:
                 item_totals=np.array(record["item_totals"], np.int64),
                 observed=np.array(record["observed"], float),
                 inside=None if record["inside"] is None else np.array(record["inside"], bool),
-                conventions=Conventions(**record["conventions"]),
+                method=Q3Method(**record["conventions"]),
                 generator=one_of("generator", record["generator"], GENERATORS),
-                replicates=replicates,
-                seed=seed,
+                **vars(sampling),
             )
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"This is not a bootstrap request: {error}") from error

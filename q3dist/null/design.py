@@ -1,32 +1,16 @@
-"""What a null distribution is conditional on: the study's design and the conventions of Q3."""
+"""A study described by a few numbers."""
 
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import Any, ClassVar, Final
 
 import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
-from q3dist.errors import InputError, one_of, real_number, whole_number
+from q3dist.errors import InputError, real_number, whole_number
+from q3dist.options import Bundle, option
 
-RESIDUALS: Final = ("raw", "standardized")
-EXTREMES: Final = ("keep", "drop")
 STATISTICS: Final = ("q3_max", "q3_star")
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """How Q3 is computed. A critical value holds only under its own conventions."""
-
-    residuals: str = "raw"
-    extremes: str = "keep"
-    min_pair_n: int = 20
-
-    def __post_init__(self) -> None:
-        one_of("residuals", self.residuals, RESIDUALS)
-        one_of("extremes", self.extremes, EXTREMES)
-        checked = whole_number("min_pair_n", self.min_pair_n, 3, limits.MAX_PERSONS)
-        object.__setattr__(self, "min_pair_n", checked)
 
 
 @dataclass(frozen=True)
@@ -72,6 +56,28 @@ class Design:
         locations = np.linspace(-self.item_spread, self.item_spread, self.items)
         steps = np.arange(self.categories - 1) - (self.categories - 2) / 2
         return np.asarray(locations[:, None] + self.threshold_gap * steps)
+
+
+def _axis(help: str, kind: type, default: str | None = None) -> Any:
+    return option(None, help, typed_as=kind, default_text=default)
+
+
+@dataclass(frozen=True)
+class DesignOptions(Bundle):
+    """The numbers of a `Design`, as far as the user stated them."""
+
+    heading: ClassVar[str] = "The study"
+
+    items: int | None = _axis("Number of items.", int)
+    n: int | None = _axis("Number of persons.", int)
+    categories: int | None = _axis("Categories of each item: 2 if right/wrong.", int)
+    targeting: float | None = _axis("Mean person less mean item location, in logits.", float)
+    person_sd: float | None = _axis("SD of the trait.", float, "1")
+    item_spread: float | None = _axis("Logits from the mean item to the outermost.", float, "2")
+    threshold_gap: float | None = _axis("Logits between an item's thresholds.", float, "1")
+
+    def stated(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 def check_size(persons: int, items: int, thresholds: int) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from q3dist.arrays import Floats, to_json_types
 from q3dist.errors import InputError, one_of, real_number
-from q3dist.null.design import STATISTICS, Conventions, Design
+from q3dist.method import Q3Method
+from q3dist.null.design import STATISTICS, Design
 from q3dist.version import METHOD_VERSION
 
 _Z95 = 1.959964
@@ -117,7 +118,7 @@ class NullDistribution:
     q3_max: Floats = field(repr=False)
     q3_star: Floats = field(repr=False)
     seed: int
-    conventions: Conventions
+    method: Q3Method
     sparse: SparseCounts
     items: int
     n: int
@@ -158,7 +159,7 @@ class NullDistribution:
             "items": self.items,
             "n": self.n,
             "design": self.design and asdict(self.design),
-            **asdict(self.conventions),
+            **self.method.to_dict(),
             "replicates": self.replicates,
             "seed": self.seed,
             "method_version": METHOD_VERSION,
@@ -174,6 +175,7 @@ class NullDistribution:
     def to_record(self) -> dict[str, Any]:
         """Everything, replicates included, as strict JSON for `from_record`."""
         record: dict[str, Any] = to_json_types(asdict(self))
+        record["conventions"] = record.pop("method")  # its name in stored jobs
         return record
 
     @classmethod
@@ -181,7 +183,7 @@ class NullDistribution:
         fields = dict(record)
         for name in STATISTICS:
             fields[name] = np.nan_to_num(np.array(record[name], float), nan=-np.inf)
-        fields["conventions"] = Conventions(**record["conventions"])
+        fields["method"] = Q3Method(**fields.pop("conventions"))
         fields["sparse"] = SparseCounts(**record["sparse"])
         fields["design"] = record["design"] and Design(**record["design"])
         return cls(**fields)

@@ -17,8 +17,8 @@ from q3dist.arrays import Flags, Floats, Ints, Singles, to_json_types
 from q3dist.engine import pair_tests
 from q3dist.engine.lanes import padded
 from q3dist.engine.pipeline import Outcomes
+from q3dist.method import Q3Method
 from q3dist.null.blocks import BlockMapper, Result
-from q3dist.null.design import Conventions
 from q3dist.null.distribution import NullDistribution, monte_carlo_p, tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED, match_item_totals
 from q3dist.null.runs import Extremes, Run
@@ -111,7 +111,7 @@ def _mean_and_sd(count: Floats, added: Floats, squares: Floats) -> tuple[Floats,
 
 def bootstrap_pairs(
     run: Run,
-    conventions: Conventions,
+    method: Q3Method,
     observed: Floats,
     item_totals: Ints,
     map_blocks: BlockMapper,
@@ -171,7 +171,7 @@ def bootstrap_pairs(
     places = pair_tests.histogram_quantiles(histograms, np.array(PERCENTILES) / 100)
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
-        null=run.distribution(Extremes.joined(extremes), conventions),
+        null=run.distribution(Extremes.joined(extremes), method),
         contrasts=np.concatenate(contrasts),
         percentiles=percentiles,
         studentized=studentized,

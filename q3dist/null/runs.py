@@ -15,20 +15,19 @@ from q3dist.engine.pipeline import Outcomes, Rules
 from q3dist.engine.shortcut import Shortcut
 from q3dist.engine.sources import Runner, Source, find_shortcut
 from q3dist.engine.streams import new_stream
+from q3dist.method import Q3Method
 from q3dist.null.cost import shape_seconds
-from q3dist.null.design import Conventions, Design
+from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, SparseCounts
 
 _SHORTEST_TASK, _LONGEST_TASK = 0.012, 2.0  # seconds
 _TASKS_WANTED = 48
 
 
-def rules_for(
-    conventions: Conventions, *, pairwise: bool = True, residuals: Sequence[str] = ()
-) -> Rules:
+def rules_for(method: Q3Method, *, pairwise: bool = True, residuals: Sequence[str] = ()) -> Rules:
     """The conventions in the engine's terms, for their own residual type or for several."""
-    kinds = tuple(kind == "standardized" for kind in residuals or [conventions.residuals])
-    return Rules(pairwise, kinds, conventions.extremes == "drop", conventions.min_pair_n)
+    kinds = tuple(kind == "standardized" for kind in residuals or [method.residuals])
+    return Rules(pairwise, kinds, method.extremes == "drop", method.min_pair_n)
 
 
 class Extremes(NamedTuple):
@@ -86,7 +85,7 @@ class Run:
     def distribution(
         self,
         extremes: Extremes,
-        conventions: Conventions,
+        method: Q3Method,
         *,
         kind: int = 0,
         design: Design | None = None,
@@ -96,7 +95,7 @@ class Run:
             q3_max=extremes.maxima[kind],
             q3_star=extremes.maxima[kind] - extremes.means[kind],
             seed=self.seed,
-            conventions=conventions,
+            method=method,
             sparse=SparseCounts(*extremes.sparse.tolist()),
             items=len(self.source.layout.tops),
             n=self.source.layout.persons,

@@ -8,24 +8,17 @@ import numpy as np
 from q3dist import limits
 from q3dist.arrays import Floats
 from q3dist.errors import InputError, whole_number
+from q3dist.method import RESIDUALS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper, map_in_turn
-from q3dist.null.design import RESIDUALS, Conventions, Design, check_size, check_threshold_range
+from q3dist.null.design import Design, check_size, check_threshold_range
 from q3dist.null.distribution import NullDistribution
 
 
-def check_run(replicates: object, seed: object) -> tuple[int, int]:
-    """Validate the two numbers that every simulation takes."""
-    return (
-        whole_number("replicates", replicates, limits.MIN_REPLICATES, limits.MAX_REPLICATES),
-        whole_number("seed", seed, 0, limits.MAX_SEED),
-    )
-
-
-def check_testable(persons: int, conventions: Conventions) -> None:
-    if persons < conventions.min_pair_n:
+def check_testable(persons: int, method: Q3Method) -> None:
+    if persons < method.min_pair_n:
         raise InputError(
             f"No pair can be tested with {persons} persons: a pair needs at least "
-            f"{conventions.min_pair_n} (min_pair_n)."
+            f"{method.min_pair_n} (min_pair_n)."
         )
 
 
@@ -33,10 +26,9 @@ def _simulate(
     thresholds: Sequence[Floats] | Floats,
     centres: Floats,
     design: Design | None,
-    conventions: Conventions,
+    method: Q3Method,
     residuals: Sequence[str],
-    replicates: int,
-    seed: int,
+    sampling: Sampling,
     map_blocks: BlockMapper,
 ) -> dict[str, NullDistribution]:
     # Imported here so that a lookup which finds its answer never loads numba.
@@ -45,56 +37,48 @@ def _simulate(
     from q3dist.engine.sources import Source
     from q3dist.null.runs import Extremes, Run, rules_for
 
-    replicates, seed = check_run(replicates, seed)
-    check_testable(len(centres), conventions)
+    check_testable(len(centres), method)
     layout = complete_layout(np.array([len(steps) for steps in thresholds]), len(centres))
     sd = design.person_sd if design else 0.0
     source = Source(layout, for_kernels(log_weights_from(thresholds)), centres, sd)
     condition = astuple(design.canonical()) if design else ()
     key = tuple(round(number * 1e6) % 2**32 for number in condition)
-    run = Run.of(source, rules_for(conventions, residuals=residuals), replicates, seed, key)
+    run = Run.of(
+        source, rules_for(method, residuals=residuals), sampling.replicates, sampling.seed, key
+    )
     extremes = Extremes.joined(list(map_blocks(run.extremes, run.tasks(), label="Simulating")))
     return {
-        name: run.distribution(
-            extremes, replace(conventions, residuals=name), kind=kind, design=design
-        )
+        name: run.distribution(extremes, replace(method, residuals=name), kind=kind, design=design)
         for kind, name in enumerate(residuals)
     }
 
 
 def simulate_residual_types(
     design: Design,
-    conventions: Conventions,
-    *,
-    replicates: int,
-    seed: int,
+    method: Q3Method,
+    sampling: Sampling,
     map_blocks: BlockMapper = map_in_turn,
     residuals: Sequence[str] = RESIDUALS,
 ) -> dict[str, NullDistribution]:
     """The design's null under each residual type, from the same draws as separate calls."""
     centres = np.full(design.n, abs(design.targeting))
-    return _simulate(
-        design.thresholds(), centres, design, conventions, residuals, replicates, seed, map_blocks
-    )
+    return _simulate(design.thresholds(), centres, design, method, residuals, sampling, map_blocks)
 
 
 def simulate_design(
     design: Design,
-    conventions: Conventions,
-    *,
-    replicates: int,
-    seed: int,
+    method: Q3Method,
+    sampling: Sampling,
     map_blocks: BlockMapper = map_in_turn,
 ) -> NullDistribution:
     """The null distribution of a design."""
     return simulate_residual_types(
         design,
-        conventions,
-        replicates=replicates,
-        seed=seed,
+        method,
+        sampling,
         map_blocks=map_blocks,
-        residuals=[conventions.residuals],
-    )[conventions.residuals]
+        residuals=[method.residuals],
+    )[method.residuals]
 
 
 def check_parameters(thresholds: Sequence[Floats], persons: Floats) -> None:
@@ -120,10 +104,8 @@ def check_parameters(thresholds: Sequence[Floats], persons: Floats) -> None:
 def simulate_parameters(
     thresholds: Sequence[Floats],
     persons: Floats,
-    conventions: Conventions,
-    *,
-    replicates: int,
-    seed: int,
+    method: Q3Method,
+    sampling: Sampling,
     map_blocks: BlockMapper = map_in_turn,
 ) -> NullDistribution:
     """The null distribution at fixed thresholds and person locations: the plug-in bootstrap."""
@@ -134,9 +116,8 @@ def simulate_parameters(
         [steps - middle for steps in thresholds],
         np.sort(persons) - middle,
         None,
-        conventions,
-        [conventions.residuals],
-        replicates,
-        seed,
+        method,
+        [method.residuals],
+        sampling,
         map_blocks,
-    )[conventions.residuals]
+    )[method.residuals]

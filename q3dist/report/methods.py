@@ -6,8 +6,8 @@ from q3dist.diagnostics.result import Analysis
 from q3dist.null.matching import MOST_ITEMS_MATCHED
 from q3dist.report.page import Methods
 from q3dist.responses.model import ReadingSummary
-from q3dist.responses.wording import counted
 from q3dist.version import __version__
+from q3dist.wording import counted
 
 # By the words with which a paragraph cites them.
 _REFERENCES = {
@@ -102,7 +102,7 @@ def q3_sentences(analysis: Analysis) -> list[str]:
         else "conditional maximum likelihood"
     )
     extremes = "including persons with extreme scores"
-    if null.conventions.extremes == "drop":
+    if null.method.extremes == "drop":
         extremes = (
             f"excluding the {counted(int((~fit.kept).sum()), 'person')} with an extreme score"
         )
@@ -111,7 +111,7 @@ def q3_sentences(analysis: Analysis) -> list[str]:
     if tested < len(analysis.pairs):
         which = (
             f"the {tested:,} of {len(analysis.pairs):,} item pairs that at least "
-            f"{null.conventions.min_pair_n} persons answered and whose residuals varied"
+            f"{null.method.min_pair_n} persons answered and whose residuals varied"
         )
     drawn = (
         "conditional on each person's total score and answered items"
@@ -122,7 +122,7 @@ def q3_sentences(analysis: Analysis) -> list[str]:
         f"The item parameters of the {model_name(fit.layout.tops.max())} were estimated by "
         f"{estimator}, and person locations by weighted likelihood (Warm, 1989).",
         f"Q3 (Yen, 1984) was computed for {which} as the correlation of "
-        f"{null.conventions.residuals} residuals, {extremes}.",
+        f"{null.method.residuals} residuals, {extremes}.",
         "Null distributions came from a parametric bootstrap (Christensen et al., 2017): "
         f"{null.replicates:,} data sets were simulated from the fitted model, {drawn} "
         f"(seed {null.seed}), and all parameters were re-estimated in each.",

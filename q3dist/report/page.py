@@ -93,5 +93,5 @@ class Presentation(Generic[Result]):
 
 def presentation(kind: str) -> Presentation[Any]:
     """How results of a `Displayed.kind` are shown."""
-    found: Presentation[Any] = import_module(f"q3dist.report.page_{kind}").PRESENTATION
+    found: Presentation[Any] = import_module(f"q3dist.report.{kind}.page").PRESENTATION
     return found

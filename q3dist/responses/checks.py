@@ -7,15 +7,15 @@ import numpy as np
 
 from q3dist.arrays import Flags
 from q3dist.errors import InputError
+from q3dist.formats.cells import to_text
+from q3dist.formats.columns import TEXT
 from q3dist.limits import MAX_CATEGORIES, MAX_ITEMS, MIN_ITEMS
 from q3dist.responses import naming
-from q3dist.responses.cells import to_text
 from q3dist.responses.choosing import Choice
-from q3dist.responses.columns import TEXT
 from q3dist.responses.options import Missing
 from q3dist.responses.selection import Names, as_option
 from q3dist.responses.strays import find_strays, is_missing_code
-from q3dist.responses.wording import code_range, counted, excerpt, listing
+from q3dist.wording import code_range, counted, excerpt, listing
 
 
 def check_choice(choice: Choice) -> None:

@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from q3dist.formats.tables import Table
 from q3dist.responses import naming
 from q3dist.responses.options import Missing, ReadOptions, parse_codes
 from q3dist.responses.screening import ITEM, Finding, identifies, screen, unvarying
 from q3dist.responses.selection import Names, as_option
-from q3dist.responses.tables import Table
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def choose(table: Table, options: ReadOptions) -> Choice:
     }
     labels = [name or f"column {number}" for number, name in enumerate(table.names, start=1)]
     names = Names(labels)
-    declared = parse_codes(options.get("codes"), names)
-    items = options.get("items")
+    declared = parse_codes(options.codes, names)
+    items = options.items
     if items is None and not table.is_array:
         findings = screen(table, declared)
         listed = _listed(table, findings, spacers)

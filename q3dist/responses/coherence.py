@@ -7,7 +7,7 @@ import numpy as np
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.errors import InputError
-from q3dist.responses.wording import listing
+from q3dist.wording import listing
 
 _DIRECTION_CELLS = 400_000  # evenly spaced rows with so many answers settle a sign
 _DIRECTION_Z = 2.5  # of an item-rest correlation

@@ -9,9 +9,9 @@ import numpy as np
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores, to_json_types
 from q3dist.errors import InputError
-from q3dist.responses.columns import Cell, Column
+from q3dist.formats.columns import Cell, Column
 from q3dist.responses.selection import Names
-from q3dist.responses.wording import listing
+from q3dist.wording import listing
 
 
 @dataclass(frozen=True)

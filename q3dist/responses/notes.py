@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from q3dist.arrays import Ints
+from q3dist.formats.tables import Table
 from q3dist.responses.choosing import Choice
 from q3dist.responses.options import Missing
 from q3dist.responses.scoring import Item
 from q3dist.responses.selection import as_option
-from q3dist.responses.tables import Table
-from q3dist.responses.wording import counted, listing, row_numbers
+from q3dist.wording import counted, listing, row_numbers
 
 
 def on_columns(choice: Choice, others: list[int]) -> Iterator[str]:

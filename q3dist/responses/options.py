@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypedDict
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
 from q3dist.errors import InputError
+from q3dist.formats.cells import to_number, to_text
+from q3dist.formats.columns import TEXT, Column
 from q3dist.limits import MAX_CATEGORIES
-from q3dist.responses.cells import to_number, to_text
-from q3dist.responses.columns import TEXT, Column
+from q3dist.options import Bundle, option
 from q3dist.responses.selection import Names, Selection, split_terms
 
 MissingCodes: TypeAlias = str | float | Iterable[str | float]
@@ -21,15 +22,32 @@ Codes: TypeAlias = CodeRange | Mapping[str, CodeRange]
 _RANGE = re.compile(r"\s*([+-]?\d{1,9})\s*(?::|\.\.|-|\u2013|,|to)\s*([+-]?\d{1,9})\s*")
 
 
-class ReadOptions(TypedDict, total=False):
-    """The keywords of `read_responses`, for calls that pass them on."""
+@dataclass(frozen=True)
+class ReadOptions(Bundle):
+    """How responses are read and scored."""
 
-    items: Selection | None
-    missing: MissingCodes | None
-    reverse: Selection | None
-    codes: Codes | None
-    sheet: str | int | None
-    header: bool | None
+    heading: ClassVar[str] = "Reading the file"
+
+    items: Selection | None = option(
+        None,
+        'The item columns: names, ranges or patterns, such as "A1:A4,B*".',
+        default_text="recognized",
+    )
+    missing: MissingCodes | None = option(
+        None, 'Codes that mean no answer, such as 9,99, besides empty cells, NA and ".".'
+    )
+    reverse: Selection | None = option(None, "Items to score the other way round, such as Q2,Q5.")
+    codes: Codes | None = option(
+        None,
+        'The lowest and highest code, such as 1:5, or by item: "A*=0:1;B*=1:5".',
+        default_text="as found",
+    )
+    sheet: str | int | None = option(
+        None, "A workbook's sheet, by name or by number from 1.", default_text="the first"
+    )
+    header: bool | None = option(
+        None, "Whether the file has a row of names.", typed_as=bool, default_text="recognized"
+    )
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from statistics import median_high, median_low
 import numpy as np
 
 from q3dist.arrays import Floats
+from q3dist.formats.columns import Column, sample_rows
 from q3dist.responses import naming
-from q3dist.responses.columns import Column, sample_rows
 from q3dist.responses.strays import without_missing_codes
 
 LONGEST_USUAL_SCALE = 10  # 0-10

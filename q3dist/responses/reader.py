@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Ints
 from q3dist.errors import InputError
+from q3dist.formats.columns import Column
+from q3dist.formats.file_tables import table_of_file
+from q3dist.formats.files import open_file
+from q3dist.formats.sources import Source, Upload, path_of
+from q3dist.formats.tables import Table, table_of_array, table_of_frame
+from q3dist.options import takes_options
 from q3dist.responses import notes
 from q3dist.responses.checks import check_cells, check_choice, check_count
 from q3dist.responses.choosing import Choice, blank_missing, choose
 from q3dist.responses.coherence import check_linked, find_reversed
-from q3dist.responses.columns import Column
-from q3dist.responses.file_tables import table_of_file
-from q3dist.responses.files import open_file
 from q3dist.responses.model import Responses
-from q3dist.responses.options import Codes, Missing, MissingCodes, ReadOptions
+from q3dist.responses.options import Missing, ReadOptions
 from q3dist.responses.scoring import define_items, score
 from q3dist.responses.screening import all_differ
 from q3dist.responses.selection import Names, Selection
-from q3dist.responses.sources import Source, Upload, path_of
-from q3dist.responses.tables import Table, table_of_array, table_of_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,16 +34,8 @@ __all__ = ["ColumnReport", "Data", "ReadOptions", "Upload", "inspect_columns", "
 Data: TypeAlias = "Source | pd.DataFrame | NDArray[Any] | Sequence[Sequence[Any]] | Responses"
 
 
-def read_responses(
-    data: Data,
-    *,
-    items: Selection | None = None,
-    missing: MissingCodes | None = None,
-    reverse: Selection | None = None,
-    codes: Codes | None = None,
-    sheet: str | int | None = None,
-    header: bool | None = None,
-) -> Responses:
+@takes_options()
+def read_responses(data: Data, *, options: ReadOptions) -> Responses:
     """Read and validate item responses: one person a row, one item a column.
 
     Parameters
@@ -50,20 +43,7 @@ def read_responses(
     data
         A path or `Upload` (CSV, TSV, Excel, SPSS or Stata), a DataFrame, or an array with NaN for
         missing. A `Responses` is returned as it is.
-    items
-        The item columns, by names, ranges and patterns: ``"A1:A4,B*"`` or ``["A1", "A2"]``.
-        By default they are recognized; all columns of an array are items.
-    missing
-        Codes that mean no answer, besides empty cells, NA and ".": ``9`` or ``"9,99"``.
-    reverse
-        The items to score the other way round, chosen like `items`.
-    codes
-        The lowest and highest code: ``"1:5"``, ``(1, 5)``, or by item, ``{"A*": (0, 1)}``.
-        By default an item runs from the lowest code of all items to its own highest.
-    sheet
-        A workbook's sheet, by name or by number from 1. By default the first with any cells.
-    header
-        Whether the file has a row of names. By default it is recognized.
+    **options
 
     Returns
     -------
@@ -75,15 +55,17 @@ def read_responses(
     InputError
         If the data cannot be scored, or could be misread. The message gives the fix.
     """
-    options = ReadOptions(
-        items=items, missing=missing, reverse=reverse, codes=codes, sheet=sheet, header=header
-    )
+    return read(data, options)
+
+
+def read(data: Data, options: ReadOptions) -> Responses:
+    """`read_responses`, for callers that hold the options as a bundle."""
     if isinstance(data, Responses):
-        if given := [name for name, value in options.items() if value is not None]:
+        if given := [name for name, value in vars(options).items() if value is not None]:
             raise InputError(f"These responses are already read, so {given[0]} cannot apply.")
         return data
-    missing_codes = Missing.parse(missing)
-    table = _read_table(data, sheet, header)
+    missing_codes = Missing.parse(options.missing)
+    table = _read_table(data, options.sheet, options.header)
     as_written = table.columns
     blanked = blank_missing(table, missing_codes)
     choice = choose(table, options)
@@ -92,7 +74,7 @@ def read_responses(
     check_count(choice)
 
     kept = choice.kept
-    to_reverse = _to_reverse(choice, reverse)
+    to_reverse = _to_reverse(choice, options.reverse)
     scored = define_items(table, kept, choice.declared, to_reverse)
     names = tuple(item.name for item in scored)
     scores, answered = score(scored)
@@ -147,10 +129,10 @@ class ColumnReport:
     reason: str
 
 
-def inspect_columns(data: Data, **reading: Unpack[ReadOptions]) -> tuple[ColumnReport, ...]:
+def inspect_columns(data: Data, reading: ReadOptions) -> tuple[ColumnReport, ...]:
     """List the columns, each with whether it looks like an item and why not.
 
-    Takes the arguments of `read_responses`. No column's content is an error here; a file that
+    No column's content is an error here; a file that
     cannot be read as a table, or a malformed option, still raises `InputError`.
     """
     if isinstance(data, Responses):
@@ -158,8 +140,8 @@ def inspect_columns(data: Data, **reading: Unpack[ReadOptions]) -> tuple[ColumnR
             ColumnReport(name, name not in data.left_out, False, data.left_out.get(name, ""))
             for name in (*data.items, *data.left_out)
         )
-    table = _read_table(data, reading.get("sheet"), reading.get("header"))
-    blank_missing(table, Missing.parse(reading.get("missing")))
+    table = _read_table(data, reading.sheet, reading.header)
+    blank_missing(table, Missing.parse(reading.missing))
     choice = choose(table, reading)
     return tuple(
         ColumnReport(table.names[i], found.role == "item", found.role == "undecided", found.reason)

@@ -7,10 +7,10 @@ import numpy as np
 
 from q3dist.arrays import MISSING, Flags, Scores
 from q3dist.errors import InputError
+from q3dist.formats.columns import Column
+from q3dist.formats.tables import Table
 from q3dist.limits import MAX_THRESHOLDS
 from q3dist.responses.checks import check_categories
-from q3dist.responses.columns import Column
-from q3dist.responses.tables import Table
 
 Declared = Mapping[int, tuple[int, int]]
 

@@ -10,13 +10,13 @@ from typing import Literal
 
 import numpy as np
 
+from q3dist.formats.cells import TRUTH_VALUES
+from q3dist.formats.columns import TEXT, Column
+from q3dist.formats.tables import Table
 from q3dist.responses import naming
-from q3dist.responses.cells import TRUTH_VALUES
-from q3dist.responses.columns import TEXT, Column
 from q3dist.responses.peers import LONGEST_USUAL_SCALE, Fit, Peers
 from q3dist.responses.sums import find_sums
-from q3dist.responses.tables import Table
-from q3dist.responses.wording import code_range
+from q3dist.wording import code_range
 
 Role = Literal["item", "id", "text", "unvarying", "undecided", "other"]
 

@@ -10,8 +10,8 @@ from numbers import Integral
 from typing import TypeAlias
 
 from q3dist.errors import InputError
-from q3dist.responses.cells import to_text
-from q3dist.responses.wording import excerpt, listing
+from q3dist.formats.cells import to_text
+from q3dist.wording import excerpt, listing
 
 Selection: TypeAlias = str | int | Iterable[str | int]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from q3dist.responses.columns import Column, sample_rows
+from q3dist.formats.columns import Column, sample_rows
 
 _TELLING_ROWS = 8  # fewer scores than this, off the commonest, can add up by chance
 

@@ -4,11 +4,11 @@ import math
 import re
 
 from q3dist.errors import InputError
-from q3dist.responses.cells import to_number, to_text
-from q3dist.responses.files import read_rows
+from q3dist.formats.cells import to_number, to_text
+from q3dist.formats.files import read_rows
+from q3dist.formats.sources import Source, load
 from q3dist.responses.selection import Names
-from q3dist.responses.sources import Source, load
-from q3dist.responses.wording import excerpt, listing
+from q3dist.wording import excerpt, listing
 
 _ITEM_HEADING = re.compile(r"(items?|variables?|questions?|columns?)?[ _.]?(name|id)?", re.I)
 _TESTLET_HEADING = re.compile(r"testlet|cluster|group|block|passage|bundle|unit|scale", re.I)

@@ -9,12 +9,12 @@ from pathlib import PurePath
 from typing import TypeAlias, TypeVar
 
 from q3dist.errors import InputError
-from q3dist.responses.cells import to_text
+from q3dist.formats.cells import to_text
+from q3dist.formats.sources import Source, Upload
 from q3dist.responses.model import Responses
 from q3dist.responses.selection import Names, Selection, split_terms
-from q3dist.responses.sources import Source, Upload
 from q3dist.responses.testlet_files import read_testlet_file
-from q3dist.responses.wording import excerpt, listing
+from q3dist.wording import excerpt, listing
 
 TestletSpec: TypeAlias = Mapping[str, Selection] | Source | int | Sequence[Selection]
 PairSpec: TypeAlias = str | Iterable[Selection]

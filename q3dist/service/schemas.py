@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, TypeAdapt
 
 from q3dist import limits
 from q3dist.db.jobs import Status
-from q3dist.lookup.request import DEFAULT_REPLICATES
-from q3dist.null.design import Conventions, Design
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import Design
 from q3dist.version import METHOD_VERSION
 
 MAX_AXIS_LENGTH = 100
@@ -43,7 +43,7 @@ class LookupQuery(_Study):
     alpha: float = Field(0.05, description="From 0.001 to 0.5.")
     residuals: str | None = Field(None, description="raw (if left out) or standardized.")
     extremes: str | None = Field(None, description="keep (if left out) or drop.")
-    min_pair_n: int = Conventions.min_pair_n
+    min_pair_n: int = Q3Method.min_pair_n
     estimator: str | None = Field(None, description="Behind `observed`: wle or ml.")
     observed: float | None = Field(None, description="A value to judge.")
     tolerance: float | None = Field(None, description="Largest error, as a share of Q3,*.")
@@ -75,10 +75,10 @@ class _Versioned(_Closed):
 
 
 class SimulationJob(_Versioned):
-    residuals: str = Conventions.residuals
-    extremes: str = Conventions.extremes
-    min_pair_n: int = Conventions.min_pair_n
-    replicates: int = DEFAULT_REPLICATES
+    residuals: str = Q3Method.residuals
+    extremes: str = Q3Method.extremes
+    min_pair_n: int = Q3Method.min_pair_n
+    replicates: int = Sampling.replicates
     seed: int = 0
 
 

@@ -16,9 +16,9 @@ from q3dist import limits
 from q3dist.errors import InputError
 from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.request import Request
-from q3dist.service import uploads
 from q3dist.service.schemas import LookupQuery
 from q3dist.service.state import Service, ServiceDep
+from q3dist.service.uploads import routes as uploads
 from q3dist.service.work import to_request
 from q3dist.version import __version__
 

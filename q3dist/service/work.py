@@ -14,12 +14,12 @@ from q3dist.errors import InputError
 from q3dist.grid.spec import GridSpec
 from q3dist.grid.status import cell_seconds, survey
 from q3dist.lookup.request import Request
+from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import replicate_seconds, shape_seconds
-from q3dist.null.design import Conventions, Design
+from q3dist.null.design import Design
 from q3dist.null.simulation import (
     check_parameters,
-    check_run,
     check_testable,
     simulate_parameters,
 )
@@ -98,7 +98,7 @@ def _key_seconds(key: ResultKey) -> float:
 
 def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
     request = to_request(asked)
-    subject = ResultKey(request.design, request.conventions, request.first_replicates, request.seed)
+    subject = ResultKey(request.design, request.method, request.first_replicates, request.seed)
     needed = lookups.answer_now(request, grid=asked.grid)
     if not isinstance(needed, ResultKey):
         return Work(0, 0, lambda _: needed.to_dict(), subject.id)
@@ -116,11 +116,11 @@ def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
     return Work(_key_seconds(needed), needed.replicates, run, subject.id)
 
 
-def _check_simulation(asked: schemas.SimulationJob, persons: int) -> Conventions:
-    conventions = Conventions(asked.residuals, asked.extremes, asked.min_pair_n)
-    check_run(asked.replicates, asked.seed)
-    check_testable(persons, conventions)
-    return conventions
+def _check_simulation(asked: schemas.SimulationJob, persons: int) -> Q3Method:
+    method = Q3Method(asked.residuals, asked.extremes, asked.min_pair_n)
+    Sampling(asked.replicates, asked.seed)
+    check_testable(persons, method)
+    return method
 
 
 def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
@@ -138,15 +138,14 @@ def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
 def _plan_parameters(asked: schemas.ParametersJob) -> Work:
     thresholds, persons = [np.array(steps) for steps in asked.thresholds], np.array(asked.persons)
     check_parameters(thresholds, persons)
-    conventions = _check_simulation(asked, len(persons))
+    method = _check_simulation(asked, len(persons))
 
     def run(map_blocks: BlockMapper) -> Record:
         return simulate_parameters(
             thresholds,
             persons,
-            conventions,
-            replicates=asked.replicates,
-            seed=asked.seed,
+            method,
+            Sampling(asked.replicates, asked.seed),
             map_blocks=map_blocks,
         ).to_record()
 

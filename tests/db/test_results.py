@@ -17,16 +17,17 @@ from q3dist import InputError
 from q3dist.db.keys import ResultKey
 from q3dist.db.results import ResultStore
 from q3dist.db.tables import metadata
-from q3dist.null.design import Conventions, Design
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import Design
 from q3dist.null.simulation import simulate_design
 
 # So far off target that some replicates have no tested pair.
-KEY = ResultKey(Design(3, 20, 2, 4.5), Conventions(), 200, 2**63 - 1)
+KEY = ResultKey(Design(3, 20, 2, 4.5), Q3Method(), 200, 2**63 - 1)
 
 
 @pytest.fixture(scope="module")
 def null():
-    return simulate_design(KEY.design, KEY.conventions, replicates=200, seed=KEY.seed)
+    return simulate_design(KEY.design, KEY.method, Sampling(200, KEY.seed))
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_a_key_is_the_canonical_condition_and_all_settings():
     assert replace(KEY, design=Design(3, 20, 2, -4.5, threshold_gap=0.3)).id == KEY.id
     others = [
         replace(KEY, design=Design(3, 20, 2, 4.5, person_sd=1.01)),
-        replace(KEY, conventions=Conventions(extremes="drop")),
+        replace(KEY, method=Q3Method(extremes="drop")),
         replace(KEY, replicates=201),
         replace(KEY, seed=1),
         replace(KEY, method_version=0),

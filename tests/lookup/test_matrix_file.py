@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q3dist import InputError
-from q3dist.lookup.matrix_file import read_matrix
-from q3dist.responses.sources import Upload
+from q3dist.formats.matrix.reader import read_matrix
+from q3dist.formats.sources import Upload
 
 NAMES = ("A", "B", "C", "D")
 PAIRS = [-0.1, -0.2, -0.3, -0.4, 0.05, -0.6]  # AB AC AD BC BD CD

@@ -50,7 +50,7 @@ def test_a_tighter_tolerance_is_met_and_changes_no_other_answer():
 def test_answering_now_is_apart_from_simulating():
     resolver, request = Resolver(), Request(**OFF_GRID, replicates=999, observed=1.5)
     key = resolver.answer_now(Request.from_dict(json.loads(json.dumps(request.to_dict()))))
-    assert key == ResultKey(request.design, request.conventions, 999, 0)
+    assert key == ResultKey(request.design, request.method, 999, 0)
     resolver.simulate(key, map_in_turn)
     found = resolver.answer_now(request)
     resolver.close()

@@ -10,11 +10,11 @@ from q3dist.engine.fitting import fit_identified
 from q3dist.engine.pipeline import Rules
 from q3dist.engine.sources import Runner
 from q3dist.engine.streams import new_stream
+from q3dist.method import Q3Method
 from q3dist.null import pairs
 from q3dist.null.absorbing import absorbing_source
 from q3dist.null.blocks import map_in_turn
 from q3dist.null.bootstrap import BootstrapRequest
-from q3dist.null.design import Conventions
 from q3dist.null.distribution import tie_tolerance
 from q3dist.null.runs import Run
 
@@ -36,7 +36,7 @@ def fit(scores):
 @pytest.fixture(scope="module", params=["conditional", "plugin"])
 def job(request, fit):
     inside = np.arange(len(fit.q3)) < 3
-    return BootstrapRequest.of(fit, inside, Conventions(), request.param, 4000, 5)
+    return BootstrapRequest.of(fit, inside, Q3Method(), request.param, 4000, 5)
 
 
 def test_pair_statistics_against_plain_numpy(job):
@@ -107,7 +107,7 @@ def margins(scores):
 
 
 def test_conditional_replicates_keep_each_pattern_and_score(scores, fit):
-    job = BootstrapRequest.of(fit, None, Conventions(), "conditional", 100, 0)
+    job = BootstrapRequest.of(fit, None, Q3Method(), "conditional", 100, 0)
     runner = Runner(job.source(), Rules())
     runner.run(new_stream(0, ()), 3)
     assert margins(runner.scores()) == margins(scores)

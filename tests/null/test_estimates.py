@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q3dist.null.estimates import read_locations, read_thresholds
+from q3dist.formats.estimates import read_locations, read_thresholds
 
 THRESHOLDS = [[-1.5, 0.25], [0.5], [-0.25, 1.0]]
 

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import q3dist
-from q3dist.null.design import Conventions, Design
+from q3dist.method import Q3Method, Sampling
+from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, critical_value_of, p_value_of
 from q3dist.null.simulation import simulate_residual_types
 
@@ -41,7 +42,7 @@ def test_the_seed_alone_decides_the_numbers():
 
 
 def test_both_residual_types_at_once_equal_separate_runs():
-    both = simulate_residual_types(Design(**SMALL), Conventions(), replicates=600, seed=3)
+    both = simulate_residual_types(Design(**SMALL), Q3Method(), Sampling(600, 3))
     for residuals, null in both.items():
         alone = q3dist.simulate(**SMALL, residuals=residuals, replicates=600, seed=3)
         assert_array_equal(null.q3_max, alone.q3_max)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from plain_rasch import draw, with_nan
 
 import q3dist
-from q3dist.diagnostics.repairs import deletions
-from q3dist.report.text_remedies import explanations, headline, notes
+from q3dist.remedies.repairs import deletions
+from q3dist.report.remedies.text import explanations, headline, notes
 
 QUICK = {"replicates": 199, "workers": 1}
 

@@ -14,9 +14,9 @@ from plain_rasch import (
 )
 
 import q3dist
-from q3dist.diagnostics.andersen import Split, andersen_test, fit_conditional, median_split
-from q3dist.diagnostics.restscore import item_restscore_fit
-from q3dist.diagnostics.score_groups import ScoreGroups
+from q3dist.remedies.andersen import Split, andersen_test, fit_conditional, median_split
+from q3dist.remedies.restscore import item_restscore_fit
+from q3dist.remedies.score_groups import ScoreGroups
 
 DATA = Path(__file__).with_name("data")
 ERM = pd.read_csv(DATA / "erm.tsv", sep="\t")

@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from q3dist import InputError, read_responses
-from q3dist.responses import workbooks
-from q3dist.responses.sources import Upload
+from q3dist.formats import workbooks
+from q3dist.formats.sources import Upload
 
 
 @pytest.fixture(scope="module", params=[100, 200_000], ids=["small", "read by pandas"])

@@ -8,6 +8,7 @@ import pytest
 
 from q3dist import InputError, read_responses
 from q3dist.responses.model import ReadingSummary
+from q3dist.responses.options import ReadOptions
 from q3dist.responses.reader import Upload, inspect_columns
 from q3dist.responses.testlets import resolve_pairs, resolve_testlets
 
@@ -100,7 +101,7 @@ def test_other_columns_need_a_decision(column):
     frame = CLEAN.assign(**column)
     with pytest.raises(InputError, match=f"{next(iter(column))} .*--items q1:q6"):
         read(frame)
-    assert inspect_columns(frame)[-1].needs_decision
+    assert inspect_columns(frame, ReadOptions())[-1].needs_decision
     assert np.array_equal(read(frame, items="q1:q6").scores, CLEAN)
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from q3dist import read_responses
-from q3dist.responses.sources import Upload
+from q3dist.formats.sources import Upload
 
 
 @st.composite

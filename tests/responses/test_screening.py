@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from q3dist import InputError, read_responses
-from q3dist.responses.sources import Upload
+from q3dist.formats.sources import Upload
 
 N = 200
 ROW = np.arange(N)

@@ -15,7 +15,7 @@ from processes import Server, until
 import q3dist
 from q3dist.errors import InputError
 from q3dist.responses.reader import Upload, read_responses
-from q3dist.service.uploads_wording import reworded
+from q3dist.service.uploads.wording import reworded
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "questionnaire.csv"
 LONG = {"replicates": 5_000_000}

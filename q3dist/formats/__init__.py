@@ -1,0 +1,1 @@
+"""Files, frames and other programs' output as tables of cells."""

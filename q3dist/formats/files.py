@@ -1,0 +1,65 @@
+"""A file of any supported format as rows of cells."""
+
+import re
+from pathlib import PurePath
+from typing import TYPE_CHECKING, TypeAlias
+
+from q3dist.errors import InputError
+from q3dist.formats.cells import to_text
+from q3dist.formats.delimited import Delimited
+from q3dist.formats.sources import Source, check_shape, load
+
+if TYPE_CHECKING:
+    from q3dist.formats.statistical import Dataset
+    from q3dist.formats.workbooks import Workbook
+
+OpenFile: TypeAlias = "Delimited | Workbook | Dataset"
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SPSS = (b"$FL2", b"$FL3")
+_STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
+_MAX_TEXT_CELLS = 10_000_000  # `read_rows` makes a string of each
+
+
+def open_file(source: Source, sheet: str | int | None = None) -> OpenFile:
+    """Open a file by what it holds, whatever its name. Each format's library loads on demand."""
+    upload = load(source)
+    if upload.content.startswith(_WORKBOOK):
+        from q3dist.formats.workbooks import Workbook
+
+        return Workbook(upload, sheet)
+    if sheet is not None:
+        raise InputError(f"--sheet is for workbooks, and {upload.name} is not one.")
+    if upload.content.startswith(_SPSS) or _STATA.match(upload.content):
+        from q3dist.formats.statistical import Dataset
+
+        return Dataset(upload, "SPSS" if upload.content.startswith(_SPSS) else "Stata")
+    if (suffix := PurePath(upload.name).suffix.lower()) in (".xlsx", ".sav", ".dta"):
+        raise InputError(f"{upload.name} is damaged, or is not really a {suffix} file.")
+    return Delimited(upload)
+
+
+def read_rows(source: Source, sheet: str | int | None = None) -> list[list[str]]:
+    """Read a small table as text.
+
+    Parameters
+    ----------
+    source
+        A path or an `Upload`: delimited text, a workbook, or an SPSS or Stata file.
+    sheet
+        A workbook's sheet, by name or by number from 1. By default the first with any cells.
+
+    Returns
+    -------
+    rows
+        Rows of equal length, their cells stripped. Titles and empty rows stay, so `rows[0]` is the
+        file's row 1. An SPSS or Stata file's first row holds its variables' names.
+    """
+    file = open_file(source, sheet)
+    rows: list[list[str]] = []
+    width = 0
+    for row in file.rows():
+        width = max(width, len(row))
+        check_shape(file.name, len(rows) + 1, width, _MAX_TEXT_CELLS)
+        rows.append([to_text(cell) for cell in row])
+    return [row + [""] * (width - len(row)) for row in rows]

@@ -1,0 +1,1 @@
+"""A matrix of residual correlations, as other programs print it."""

@@ -1,0 +1,1 @@
+"""Deleting or merging dependent items, and the evidence on each repair."""

@@ -1,0 +1,105 @@
+"""One version of the scale, with the evidence on it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from q3dist.diagnostics.findings import Pair
+from q3dist.diagnostics.result import Analysis
+from q3dist.remedies.andersen import AndersenTest
+from q3dist.remedies.information import Information
+from q3dist.remedies.repairs import Kind, Repair
+from q3dist.remedies.restscore import ItemFit
+
+
+@dataclass(frozen=True, eq=False)
+class RemedyModel:
+    """The original scale, the scale without some items, or the scale with items merged.
+
+    Attributes
+    ----------
+    deleted, merged
+        The original items that are gone, and the parts of each summed item.
+    lost_answers
+        Answers that a sum cannot use, because the person left out another of its parts.
+    item_fit, andersen
+        The tests of each item and of the scale.
+    information
+        On the original scale's logits. Overstated if there are `dependent` pairs.
+    analysis
+        This model's own Q3 bootstrap and reliability. After a repair it follows selection: the
+        same data chose the repair.
+    dependent
+        The analysis's flagged pairs. In the original, also those pairs that the user named which
+        are significant among the pairs named.
+    """
+
+    repair: Repair = field(repr=False)
+    deleted: tuple[str, ...]
+    merged: Mapping[str, tuple[str, ...]]
+    lost_answers: int = field(repr=False)
+    item_fit: tuple[ItemFit, ...] = field(repr=False)
+    andersen: AndersenTest = field(repr=False)
+    information: Information = field(repr=False)
+    analysis: Analysis = field(repr=False)
+    dependent: tuple[Pair, ...] = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.repair.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.repair.kind
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.repair.items
+
+    @property
+    def reliability(self) -> float:
+        """Of the persons, as in `analyze`."""
+        return self.analysis.precision.persons.reliability
+
+    @property
+    def misfitting(self) -> tuple[str, ...]:
+        """The items that misfit, allowing for the number of items."""
+        return tuple(fit.item for fit in self.item_fit if fit.p_adjusted <= self.analysis.alpha)
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        """Which of the checks "dependence", "item_fit" and "andersen" reject the model."""
+        checks = {
+            "dependence": bool(self.dependent),
+            "item_fit": bool(self.misfitting),
+            "andersen": self.andersen.all_items.p_value <= self.analysis.alpha,
+        }
+        return tuple(check for check, rejects in checks.items() if rejects)
+
+    def record(self) -> dict[str, Any]:
+        """This model's part of the comparison's `to_dict`."""
+        analysis = self.analysis
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "items": self.items,
+            "deleted": self.deleted,
+            "merged": self.merged,
+            "n_persons": analysis.n_persons,
+            "lost_answers": self.lost_answers,
+            "failures": self.failures,
+            "andersen": asdict(self.andersen),
+            "item_fit": [asdict(fit) for fit in self.item_fit],
+            "misfitting": self.misfitting,
+            "information": {**asdict(self.information), "overstated": bool(self.dependent)},
+            "reliability": {
+                "persons": asdict(analysis.precision.persons),
+                "items": asdict(analysis.precision.items),
+            },
+            "q3_max": asdict(analysis.q3_max),
+            "q3_star": asdict(analysis.q3_star),
+            "dependent": [vars(pair) for pair in self.dependent],
+            "follows_selection": self.kind != "original",
+            "thresholds": analysis.thresholds,
+            "estimator": analysis.estimator,
+        }

@@ -1,0 +1,55 @@
+"""The information curves of the original scale and of its repairs."""
+
+from itertools import cycle
+from typing import TYPE_CHECKING
+
+from q3dist.remedies.model import RemedyModel
+from q3dist.remedies.result import RemedyComparison
+from q3dist.report import drawing
+from q3dist.report.drawing import BLUE, GREEN, INK, ORANGE, PURPLE, SMALL, VERMILION, WIDTH
+from q3dist.report.page import Chart
+from q3dist.report.remedies.text import leading_models
+from q3dist.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_CURVES = 6
+_LONGEST_NAME = 30
+_LOOKS = ((INK, ""), (BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "D"), (PURPLE, "v"))
+
+
+def short_name(model: RemedyModel) -> str:
+    """The model's name, unless that is a long list of deleted items."""
+    fits = len(model.name) <= _LONGEST_NAME
+    return model.name if fits else f"without {counted(len(model.deleted), 'item')}"
+
+
+def _draw(result: RemedyComparison, ax: "Axes") -> None:
+    models = leading_models(result, MOST_CURVES)
+    names = [drawing.labels([short_name(model)], _LONGEST_NAME)[0] for model in models]
+    for at, (model, name, (colour, marker)) in enumerate(zip(models, names, cycle(_LOOKS))):
+        favoured = model is result.favoured and len(models) > 1 and result.recommendation.fits
+        ax.plot(
+            result.locations,
+            model.information.values,
+            color=colour,
+            ls="--" if model.dependent else "-",
+            lw=2.2 if favoured else 1.2,
+            marker=marker,
+            ms=4,
+            markevery=(2 * at, 12),
+            label=f"{result.models.index(model) + 1}. {name}{' (favoured)' * favoured}",
+        )
+    mean, sd = result.trait
+    ax.axvspan(
+        mean - 1.645 * sd, mean + 1.645 * sd, color=drawing.BAND, zorder=0, label="90% of persons"
+    )
+    ax.set(xlabel="Location (logits of the original scale)", ylabel="Information", ylim=(0, None))
+    ax.set_xlim(result.locations[0], result.locations[-1])
+    drawing.open_frame(ax)
+    font = {"family": drawing.fonts_for(names), "size": SMALL}
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, prop=font, handlelength=3)
+
+
+INFORMATION = Chart(_draw, lambda _: (WIDTH, 3.0))

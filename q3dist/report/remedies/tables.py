@@ -1,0 +1,44 @@
+"""A comparison of remedies as DataFrames. Names follow `to_dict`; numbers are not rounded."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from q3dist.remedies.result import RemedyComparison
+
+
+def models(result: RemedyComparison) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "number": number,
+            "model": model.name,
+            "favoured": model is result.favoured,
+            "fits": not model.failures,
+            "n_items": len(model.items),
+            "n_persons": model.analysis.n_persons,
+            "andersen_statistic": model.andersen.statistic,
+            "andersen_df": model.andersen.df,
+            "andersen_p_value": model.andersen.p_value,
+            **{f"all_items_{key}": x for key, x in asdict(model.andersen.all_items).items()},
+            "n_misfitting": len(model.misfitting),
+            "q3_star": model.analysis.q3_star.observed,
+            "q3_star_critical_value": model.analysis.q3_star.critical_value,
+            "q3_star_p_value": model.analysis.q3_star.p_value,
+            "n_dependent": len(model.dependent),
+            "mean_information": model.information.mean,
+            "reliability": model.reliability,
+            "overstated": bool(model.dependent),
+        }
+        for number, model in enumerate(result.models, start=1)
+    )
+
+
+def item_fit(result: RemedyComparison) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": model.name, **asdict(fit)} for model in result.models for fit in model.item_fit
+    )
+
+
+def information(result: RemedyComparison) -> pd.DataFrame:
+    curves = {model.name: model.information.values for model in result.models}
+    return pd.DataFrame({"location": result.locations, **curves})

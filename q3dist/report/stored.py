@@ -1,0 +1,28 @@
+"""The list of stored results, for a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from q3dist.report.analysis.text import text_table
+
+_HEADERS = ("Id", "items", "N", "cat.", "target", "SD", "spread", "residuals", "replicates")
+
+
+def results_text(rows: Sequence[Mapping[str, Any]]) -> RenderableType:
+    """`rows` are the `to_dict()` of stored results."""
+    if not rows:
+        return "No results are stored. `q3dist lookup` stores one whenever it has to simulate."
+    opening = f"Stored results: {len(rows):,}, newest first. `q3dist results show ID` tells more."
+    return Group(opening, "", text_table(_HEADERS, map(_cells, rows)))
+
+
+def _cells(row: Mapping[str, Any]) -> list[str]:
+    return [
+        row["id"][:8],
+        *(f"{row[name]:,}" for name in ("items", "n", "categories")),
+        *(f"{row[name]:g}" for name in ("targeting", "person_sd", "item_spread")),
+        row["residuals"],
+        f"{row['replicates']:,}",
+    ]

@@ -1,0 +1,1 @@
+"""Analyses of files that the web page uploads."""
