@@ -37,7 +37,7 @@ def events(response):
 
 
 def upload_processes(server):
-    return [each for each in server.family() if "uploads_process" in " ".join(command_of(each))]
+    return [each for each in server.family() if "uploads.process" in " ".join(command_of(each))]
 
 
 def command_of(process):
