@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import Self, TypeVar
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -21,12 +21,15 @@ class Setting:
     def in_python(self) -> str:
         return self.name if self.value is None else f"{self.name}={self.value!r}"
 
+    def typed(self) -> str:
+        """The value as it is typed on a command line or in a form."""
+        listed = self.value if isinstance(self.value, list | tuple) else [self.value]
+        return (";" if any("," in str(each) for each in listed) else ",").join(map(str, listed))
+
     def on_command_line(self) -> str:
-        name = self.name.replace("_", "-")
+        name, text = self.name.replace("_", "-"), self.typed()
         if self.value is None or isinstance(self.value, bool):
             return f"--no-{name}" if self.value is False else f"--{name}"
-        listed = self.value if isinstance(self.value, list | tuple) else [self.value]
-        text = ",".join(map(str, listed))
         if not re.fullmatch(r"[\w.,:+=/-]+", text):
             # Windows knows only double quotes, but inside them a shell acts on these characters.
             text = shlex.quote(text) if re.search(r'["$`\\!%]', text) else f'"{text}"'
@@ -37,33 +40,50 @@ class Setting:
 class Place:
     """Where in the user's table a fault lies. Rows count from 1, as a spreadsheet shows them."""
 
-    row: int | None = None
+    row: object = None  # in a DataFrame, the index label
     column: str | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {at}" for name, at in vars(self).items() if at is not None)
 
 
 Wording = Callable[[Setting], str]
 
 
-class Message:
-    """Text that mentions options, which each interface words in its own way."""
+class Message(str):
+    """Text that mentions options. As a string it is worded for Python; see `worded`."""
 
-    def __init__(self, *parts: "str | Setting | Message") -> None:
-        self.parts: tuple[str | Setting, ...] = tuple(
-            each for part in parts for each in (part.parts if isinstance(part, Message) else [part])
-        )
+    parts: tuple[str | Setting, ...]
+
+    def __new__(cls, *parts: "str | Setting | InputError") -> Self:
+        flat = tuple(each for part in parts for each in getattr(part, "parts", [part]))
+        self = super().__new__(cls, _join(flat, Setting.in_python))
+        self.parts = flat
+        return self
 
     @property
     def settings(self) -> list[Setting]:
         return [part for part in self.parts if isinstance(part, Setting)]
 
     def worded(self, wording: Wording) -> str:
-        return "".join(part if isinstance(part, str) else wording(part) for part in self.parts)
-
-    def __str__(self) -> str:
-        return self.worded(Setting.in_python)
+        return _join(self.parts, wording)
 
 
-class InputError(Message, ValueError):
+def _join(parts: Sequence[str | Setting], wording: Wording) -> str:
+    return "".join(part if isinstance(part, str) else wording(part) for part in parts)
+
+
+def worded(text: str, wording: Wording) -> str:
+    """A note or warning, which may be a `Message`, in an interface's own words."""
+    return Message(text).worded(wording)
+
+
+def sentences(*texts: str) -> Message:
+    """The texts that are not empty, with spaces between. Unlike `join`, it keeps their options."""
+    return Message(*[part for text in texts if text for part in (" ", text)][1:])
+
+
+class InputError(ValueError):
     """Input that q3dist cannot use. The message names the cause and, where it can, the fix.
 
     Attributes
@@ -74,12 +94,16 @@ class InputError(Message, ValueError):
         The `row` and `column` of the user's table, where it concerns one.
     """
 
-    def __init__(self, *parts: str | Setting | Message, place: Place | None = None) -> None:
-        super().__init__(*parts)
-        self.args, self.place = (str(self),), place
+    def __init__(self, *parts: "str | Setting | InputError", place: Place | None = None) -> None:
+        self.message, self.place = Message(*parts), place
+        self.parts, self.settings = self.message.parts, self.message.settings
+        super().__init__(str(self.message))
+
+    def worded(self, wording: Wording) -> str:
+        return self.message.worded(wording)
 
 
-def _subject(name: str) -> str | Setting:
+def subject(name: str) -> str | Setting:
     """A checked value is an option, such as "min_pair_n", or is described in words."""
     return Setting(name) if name.isidentifier() else name
 
@@ -92,7 +116,7 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
         if low <= number <= high:
             return number
     raise InputError(
-        _subject(name), f" must be a whole number from {low:,} to {high:,}, not {value!r}."
+        subject(name), f" must be a whole number from {low:,} to {high:,}, not {value!r}."
     )
 
 
@@ -100,7 +124,7 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
     """Return `value` as a float in [low, high]."""
     if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
         return float(value) + 0.0  # -0.0 and 0.0 must give one key
-    raise InputError(_subject(name), f" must be a number from {low:g} to {high:g}, not {value!r}.")
+    raise InputError(subject(name), f" must be a number from {low:g} to {high:g}, not {value!r}.")
 
 
 def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
@@ -108,4 +132,4 @@ def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
     for choice in choices:
         if isinstance(value, str) and value.lower() == choice.lower():
             return choice
-    raise InputError(_subject(name), f" must be one of {', '.join(choices)}, not {value!r}.")
+    raise InputError(subject(name), f" must be one of {', '.join(choices)}, not {value!r}.")

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 
 import chardet
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Place
 from q3dist.formats.cells import to_number
 from q3dist.formats.columns import Column
 from q3dist.formats.separators import SEPARATORS, find_separator
@@ -77,9 +77,8 @@ class Delimited:
                     raise self._open_quote(number)
 
     def _open_quote(self, number: int) -> InputError:
-        return InputError(
-            f'{self.name} has a quotation mark (") in row {number} that is never closed. Remove it.'
-        )
+        fault = f'has a quotation mark (") in row {number} that is never closed. Remove it.'
+        return InputError(f"{self.name} {fault}", place=Place(number))
 
     def large_columns(self, start: int, sample: list[list[str]], width: int) -> list[Column] | None:
         """The columns from row `start` on, by pandas, if the file is large and rectangular.

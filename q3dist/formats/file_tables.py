@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Message, Place, Setting
 from q3dist.formats.cells import to_text
 from q3dist.formats.columns import TEXT, columns_of_rows
 from q3dist.formats.delimited import Delimited
@@ -45,10 +45,8 @@ def table_of_file(file: OpenFile, header: bool | None) -> Table:
     table = Table(file.name, names, [], (), has_header=layout.header is not None)
     _describe_layout(table, layout, positions)
     if others := getattr(file, "other_sheets", None):
-        table.warnings.append(
-            f"The first sheet, {getattr(file, 'sheet_name', '')}, was read. "
-            f"Use --sheet for another: {listing(others)}."
-        )
+        first = f"The first sheet, {getattr(file, 'sheet_name', '')}, was read. Use "
+        table.warnings.append(Message(first, Setting("sheet"), f" for another: {listing(others)}."))
     if isinstance(file, Delimited):
         _read_delimited(table, file, rows[layout.start :], start)
     else:
@@ -75,10 +73,9 @@ def _describe_layout(table: Table, layout: Layout, positions: list[int]) -> None
     if layout.header is None:
         table.notes.append("There is no header, so the columns are named V1, V2 and so on.")
     if layout.doubtful:
-        table.warnings.append(
-            f"Row {positions[layout.start] + 1} was read as a person, but its numbers count up "
-            "like item names. Use --header or --no-header to say which it is."
-        )
+        doubt = "was read as a person, but its numbers count up like item names. Use "
+        either = Setting("header", True), " or ", Setting("header", False), " to say which it is."
+        table.warnings.append(Message(f"Row {positions[layout.start] + 1} {doubt}", *either))
 
 
 def _read_delimited(table: Table, file: Delimited, first_rows: list[list[str]], start: int) -> None:
@@ -100,7 +97,8 @@ def _read_delimited(table: Table, file: Delimited, first_rows: list[list[str]], 
                     raise InputError(
                         f"{file.name} has {len(row)} cells in row {number}, but "
                         f"{'the header has' if table.has_header else 'most rows have'} {width}. "
-                        f"Look for an extra {file.separator!r} in that row, or a missing name."
+                        f"Look for an extra {file.separator!r} in that row, or a missing name.",
+                        place=Place(number),
                     )
                 if len(row) < min(width, usual) or any(table.names[len(row) :]):
                     short.append(number)

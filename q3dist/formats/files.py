@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING, TypeAlias
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.cells import to_text
 from q3dist.formats.delimited import Delimited
 from q3dist.formats.sources import Source, check_shape, load
@@ -29,7 +29,7 @@ def open_file(source: Source, sheet: str | int | None = None) -> OpenFile:
 
         return Workbook(upload, sheet)
     if sheet is not None:
-        raise InputError(f"--sheet is for workbooks, and {upload.name} is not one.")
+        raise InputError(Setting("sheet"), f" is for workbooks, and {upload.name} is not one.")
     if upload.content.startswith(_SPSS) or _STATA.match(upload.content):
         from q3dist.formats.statistical import Dataset
 
@@ -40,20 +40,10 @@ def open_file(source: Source, sheet: str | int | None = None) -> OpenFile:
 
 
 def read_rows(source: Source, sheet: str | int | None = None) -> list[list[str]]:
-    """Read a small table as text.
+    """A small table as text: rows of equal length, their cells stripped.
 
-    Parameters
-    ----------
-    source
-        A path or an `Upload`: delimited text, a workbook, or an SPSS or Stata file.
-    sheet
-        A workbook's sheet, by name or by number from 1. By default the first with any cells.
-
-    Returns
-    -------
-    rows
-        Rows of equal length, their cells stripped. Titles and empty rows stay, so `rows[0]` is the
-        file's row 1. An SPSS or Stata file's first row holds its variables' names.
+    Titles and empty rows stay, so `rows[0]` is the file's row 1. An SPSS or Stata file's first row
+    holds its variables' names.
     """
     file = open_file(source, sheet)
     rows: list[list[str]] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Place
 from q3dist.formats.cells import to_text
 from q3dist.formats.columns import Column, columns_of_rows
 from q3dist.formats.sources import check_shape
@@ -32,9 +32,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def place(self, row: int, name: str) -> str:
-        """A cell's place, for a message."""
-        return f"row {self.row_labels[row]}, column {name}"
+    def place(self, row: int, name: str) -> Place:
+        return Place(self.row_labels[row], name)
 
 
 def numbered_names(width: int) -> list[str]:

@@ -16,7 +16,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.sources import Upload, check_shape
 from q3dist.wording import listing
 
@@ -68,8 +68,9 @@ def _find_sheet(sheet: str | int, names: list[str], file_name: str) -> str:
     known = by_number | {name.strip().casefold(): name for name in names}
     if wanted not in known:
         raise InputError(
-            f"{file_name} has no sheet {sheet!r}. Give a number from 1, or one of its sheets: "
-            f"{listing(names, 20)}."
+            f"{file_name} has no sheet {sheet!r}. Give ",
+            Setting("sheet"),
+            f" a number from 1, or one of its sheets: {listing(names, 20)}.",
         )
     return known[wanted]
 

@@ -6,7 +6,7 @@ A message opens with its source, which may be "The array".
 import numpy as np
 
 from q3dist.arrays import Flags
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Message, Place, Setting, sentences
 from q3dist.formats.cells import to_text
 from q3dist.formats.columns import TEXT
 from q3dist.limits import MAX_CATEGORIES, MAX_ITEMS, MIN_ITEMS
@@ -35,7 +35,7 @@ def check_choice(choice: Choice) -> None:
         raise _refusal(
             f"{table.source} has {what}: {listing(map(choice.describe, undecided), 12, '; ')}.",
             choice.how_to_leave_out(undecided),
-            f"To score {them} all the same, add --items {everything}.",
+            Message(f"To score {them} all the same, add ", Setting("items", everything), "."),
         )
 
 
@@ -57,13 +57,8 @@ def check_count(choice: Choice) -> None:
     ]
     if others:
         parts.append(f"Not used: {listing(map(choice.describe, others), 6, '; ')}.")
-    for position in [i for i in others if choice.findings[i].role == "text"][-1:]:
-        column = table.columns[position]
-        row = column.first_row(column.numbers == TEXT)
-        parts.append(
-            "Answers must be whole-number codes, such as 0, 1, 2, not text like "
-            f"{excerpt(column.text(row))} ({table.place(row, table.names[position])})."
-        )
+    if any(choice.findings[position].role == "text" for position in others):
+        parts.append("Answers must be whole-number codes, such as 0, 1, 2, not text.")
     raise _refusal(*parts, *table.warnings)
 
 
@@ -76,11 +71,16 @@ def check_cells(choice: Choice, missing: Missing) -> None:
         if n_bad := column.count(bad):
             row = column.first_row(bad)
             more = f" (the column has {counted(n_bad, 'such cell')})" if n_bad > 1 else ""
-            option = _missing_option(missing, [column.text(row)[:40]])
+            place = table.place(row, table.names[position])
             raise InputError(
-                f"{table.source}, {table.place(row, table.names[position])}: "
-                f"{excerpt(column.text(row))} {problem}{more}. Correct it; or, if it means no "
-                f"answer, add {option}; or, if the column is not an item, leave it out of --items."
+                f"{table.source}, {place}: {excerpt(column.text(row))} {problem}{more}. ",
+                Message(
+                    "Correct it; or, if it means no answer, add ", missing.plus([column.text(row)])
+                ),
+                Message(
+                    "; or, if the column is not an item, leave it out of ", Setting("items"), "."
+                ),
+                place=place,
             )
 
     for position in choice.listed:
@@ -100,7 +100,10 @@ def check_categories(name: str, categories: int) -> None:
     if categories > MAX_CATEGORIES:
         raise InputError(
             f"Column {name} has {categories:,} categories; an item's limit is {MAX_CATEGORIES}. "
-            "If it is not an item, leave it out of --items."
+            "If it is not an item, leave it out of ",
+            Setting("items"),
+            ".",
+            place=Place(column=name),
         )
 
 
@@ -127,23 +130,21 @@ def _check_strays(choice: Choice, missing: Missing) -> None:
     )
     is_customary = all(map(is_missing_code, strays))
     could_be_scale = every[-1] - every[0] < MAX_CATEGORIES
-    if_no_item = f"Or {table.names[first]} may not be an item. {choice.how_to_leave_out([first])}"
+    if_no_item = Message(
+        f"Or {table.names[first]} may not be an item. ", choice.how_to_leave_out([first])
+    )
+    place, scale = table.place(row, table.names[first]), f"{every[0]:.0f}:{every[-1]:.0f}"
     raise _refusal(
         f"{table.source} has the code{'s' * (len(strays) > 1)} {listing(words)} among codes "
-        f"{code_range(rest[0], rest[-1])}, first at {table.place(row, table.names[first])}"
+        f"{code_range(rest[0], rest[-1])}, first at {place}"
         f"{f' ({len(holders)} items in all)' * (len(holders) > 1)}.",
         "" if is_customary else "Check for a typing error.",
-        f"If {it_means} no answer, add {_missing_option(missing, words[:12])}.",
-        f"If {it_is}, add --codes={every[0]:.0f}:{every[-1]:.0f}." * could_be_scale,
+        Message(f"If {it_means} no answer, add ", missing.plus(words[:12]), "."),
+        Message(f"If {it_is}, add ", Setting("codes", scale), ".") if could_be_scale else "",
         "" if is_customary or len(holders) > 1 else if_no_item,
+        place=place,
     )
 
 
-def _missing_option(missing: Missing, more: list[str]) -> str:
-    codes = ",".join(filter(None, [str(missing), *more]))
-    codes = codes if all(x.isalnum() or x in ",.-" for x in codes) else f'"{codes}"'
-    return f"--missing{'=' if codes.startswith('-') else ' '}{codes}"
-
-
-def _refusal(*sentences: str) -> InputError:
-    return InputError(" ".join(filter(None, sentences)))
+def _refusal(*texts: str, place: Place | None = None) -> InputError:
+    return InputError(sentences(*texts), place=place)

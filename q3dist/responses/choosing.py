@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from q3dist.errors import Message, Setting
 from q3dist.formats.tables import Table
 from q3dist.responses import naming
 from q3dist.responses.options import Missing, ReadOptions, parse_codes
@@ -34,11 +35,11 @@ class Choice:
         return f"{self.table.names[position]} {self.findings[position].reason}"
 
     def how_to_leave_out(self, positions: list[int]) -> str:
-        """A sentence with the --items that chooses the items, less these columns."""
+        """A sentence with the option that chooses the items, less these columns."""
         chosen = [position for position in self.listed if position not in positions]
         them = "them" if len(positions) > 1 else "it"
-        option = as_option(self.table.names, chosen)
-        return f"To leave {them} out, add --items {option}." if chosen else ""
+        option = Setting("items", as_option(self.table.names, chosen))
+        return Message(f"To leave {them} out, add ", option, ".") if chosen else ""
 
 
 def choose(table: Table, options: ReadOptions) -> Choice:
@@ -54,7 +55,7 @@ def choose(table: Table, options: ReadOptions) -> Choice:
         findings = screen(table, declared)
         listed = _listed(table, findings, spacers)
     else:
-        chosen = range(len(labels)) if items is None else names.select(items, "--items")
+        chosen = range(len(labels)) if items is None else names.select(items, "items")
         listed = [position for position in dict.fromkeys(chosen) if position not in spacers]
         other = Finding("other", "was not chosen")
         findings = [identifies(table, position) or other for position in range(len(labels))]

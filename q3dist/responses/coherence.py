@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Message, Setting
 from q3dist.wording import listing
 
 _DIRECTION_CELLS = 400_000  # evenly spaced rows with so many answers settle a sign
@@ -41,8 +41,8 @@ def check_linked(scores: Scores, items: Sequence[str]) -> None:
     if len(groups) > 1:
         raise InputError(
             f"The items fall into {len(groups)} unlinked groups: {listing(groups)}. Nobody "
-            "answered items from more than one, so they cannot be put on one scale. Analyze each "
-            "group by itself, with --items."
+            "answered items from more than one, so they cannot be put on one scale. ",
+            Message("Analyze each group by itself, with ", Setting("items"), "."),
         )
 
 

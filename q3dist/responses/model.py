@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores, to_json_types
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting, worded
 from q3dist.formats.columns import Cell, Column
 from q3dist.responses.selection import Names
 from q3dist.wording import listing
@@ -39,6 +39,8 @@ class ReadingSummary:
         """The record in JSON's types."""
         record: dict[str, Any] = to_json_types(asdict(self))
         del record["path"]  # it means nothing on another machine
+        for name in ("notes", "warnings"):
+            record[name] = [worded(text, Setting.on_command_line) for text in getattr(self, name)]
         return record
 
     @classmethod
@@ -59,16 +61,12 @@ class Responses:
     ----------
     scores
         (persons, items), C-contiguous, from 0; -1 is missing. No row is empty, no item constant.
-    items
-        The items' names.
     max_scores
         Each item's highest possible score. Some scores up to it may be unused.
     rows
         Each person's identity in the source: an ID, an index label or a row number.
-    notes
-        Plain sentences on what was left out or recoded.
-    warnings
-        Plain sentences that belong in the verdict, such as a probably reverse-keyed item.
+    notes, warnings
+        Sentences on what was left out or recoded; and those that belong in the verdict.
     source
         The file's name, without its folder.
     lowest_codes
@@ -132,7 +130,7 @@ class Responses:
         if len(found := Names(others).named(name)) == 1:
             return self.other_columns[others[found[0]]].labels()
         if Names(self.items).named(name):
-            raise InputError(f"{name} was read as an item. Leave it out of --items.")
+            raise InputError(f"{name} was read as an item. Leave it out of ", Setting("items"), ".")
         hint = f"They are {listing(others, 20)}." if others else "There are none."
         raise InputError(f"{name!r} is not among the columns beside the items. {hint}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from q3dist.arrays import Ints
+from q3dist.errors import Message, Setting
 from q3dist.formats.tables import Table
 from q3dist.responses.choosing import Choice
 from q3dist.responses.options import Missing
@@ -72,16 +73,21 @@ def on_unusual_items(choice: Choice) -> Iterator[str]:
     if unusual := [position for position in choice.kept if choice.findings[position].reason]:
         what = "items" if len(unusual) > 1 else "an item"
         described = listing(map(choice.describe, unusual), 6, "; ")
-        yield f"Scored, but perhaps not {what}: {described}. {choice.how_to_leave_out(unusual)}"
+        yield Message(
+            f"Scored, but perhaps not {what}: {described}. ", choice.how_to_leave_out(unusual)
+        )
 
 
 def on_direction(table: Table, against: list[int], already_reversed: set[int]) -> Iterator[str]:
     """The items that run against the rest."""
     if against:
         wanted = sorted(already_reversed.symmetric_difference(against))
-        fix = f"use --reverse {as_option(table.names, wanted)}" if wanted else "leave out --reverse"
+        fix = Setting("reverse", as_option(table.names, wanted) or None)
         runs, are = ("runs", "is") if len(against) == 1 else ("run", "are")
-        yield (
+        yield Message(
             f"{listing((table.names[position] for position in against), 12)} {runs} against the "
-            f"other items and {are} probably reverse-keyed. If so, {fix}."
+            f"other items and {are} probably reverse-keyed. If so, ",
+            "use " if wanted else "leave out ",
+            fix,
+            ".",
         )

@@ -8,7 +8,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.cells import to_number, to_text
 from q3dist.formats.columns import TEXT, Column
 from q3dist.limits import MAX_CATEGORIES
@@ -72,6 +72,9 @@ class Missing:
     def __str__(self) -> str:
         return ",".join([*map(to_text, self.numbers), *sorted(self.texts)])
 
+    def plus(self, more: Iterable[str]) -> Setting:
+        return Setting("missing", ",".join(filter(None, [str(self), *more])))
+
     def blank(self, column: Column) -> Column:
         """The column with these codes missing."""
         hit = np.isin(column.numbers, self.numbers)
@@ -94,7 +97,7 @@ def parse_codes(codes: Codes | None, names: Names) -> dict[int, tuple[int, int]]
     return {
         position: _parse_range(declared)
         for items, declared in codes.items()
-        for position in names.select(items, "--codes")
+        for position in names.select(items, "codes")
     }
 
 
@@ -106,7 +109,8 @@ def _parse_range(declared: CodeRange) -> tuple[int, int]:
     match = _RANGE.fullmatch(":".join(ends).replace("\u2212", "-"))
     if not match or not 0 < int(match[2]) - int(match[1]) < MAX_CATEGORIES:
         raise InputError(
-            "--codes takes the lowest and the highest code, such as 1:5, for 2 to "
-            f"{MAX_CATEGORIES} categories; not {declared!r}."
+            Setting("codes"),
+            f" takes the lowest and the highest code, such as 1:5, for 2 to {MAX_CATEGORIES} "
+            f"categories; not {declared!r}.",
         )
     return int(match[1]), int(match[2])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Ints
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.columns import Column
 from q3dist.formats.file_tables import table_of_file
 from q3dist.formats.files import open_file
@@ -38,17 +38,14 @@ Data: TypeAlias = "Source | pd.DataFrame | NDArray[Any] | Sequence[Sequence[Any]
 def read_responses(data: Data, *, options: ReadOptions) -> Responses:
     """Read and validate item responses: one person a row, one item a column.
 
+    The result holds the scores, with notes on what was left out or recoded.
+
     Parameters
     ----------
     data
         A path or `Upload` (CSV, TSV, Excel, SPSS or Stata), a DataFrame, or an array with NaN for
         missing. A `Responses` is returned as it is.
     **options
-
-    Returns
-    -------
-    Responses
-        The scores, with notes on what was left out or recoded.
 
     Raises
     ------
@@ -62,7 +59,7 @@ def read(data: Data, options: ReadOptions) -> Responses:
     """`read_responses`, for callers that hold the options as a bundle."""
     if isinstance(data, Responses):
         if given := [name for name, value in vars(options).items() if value is not None]:
-            raise InputError(f"These responses are already read, so {given[0]} cannot apply.")
+            raise InputError(Setting(given[0]), " cannot apply: these responses are already read.")
         return data
     missing_codes = Missing.parse(options.missing)
     table = _read_table(data, options.sheet, options.header)
@@ -135,11 +132,6 @@ def inspect_columns(data: Data, reading: ReadOptions) -> tuple[ColumnReport, ...
     No column's content is an error here; a file that
     cannot be read as a table, or a malformed option, still raises `InputError`.
     """
-    if isinstance(data, Responses):
-        return tuple(
-            ColumnReport(name, name not in data.left_out, False, data.left_out.get(name, ""))
-            for name in (*data.items, *data.left_out)
-        )
     table = _read_table(data, reading.sheet, reading.header)
     blank_missing(table, Missing.parse(reading.missing))
     choice = choose(table, reading)
@@ -151,12 +143,12 @@ def inspect_columns(data: Data, reading: ReadOptions) -> tuple[ColumnReport, ...
 
 
 def _read_table(data: Any, sheet: str | int | None, header: object) -> Table:
-    if header is not None and not isinstance(header, bool | np.bool_):
-        raise InputError(f"header must be True, False or None, not {header!r}.")
+    if header not in (None, True, False):
+        raise InputError(Setting("header"), f" must be True, False or None, not {header!r}.")
     if isinstance(data, str | PathLike | Upload):
         table = table_of_file(open_file(data, sheet), None if header is None else bool(header))
     elif sheet is not None:
-        raise InputError("sheet is for workbooks, not for data in memory.")
+        raise InputError(Setting("sheet"), " is for workbooks, not for data in memory.")
     elif hasattr(data, "iloc") and hasattr(data, "columns"):
         table = table_of_frame(data)
     else:
@@ -169,9 +161,9 @@ def _read_table(data: Any, sheet: str | int | None, header: object) -> Table:
 def _to_reverse(choice: Choice, reverse: Selection | None) -> set[int]:
     if reverse is None:
         return set()
-    positions = set(Names(choice.table.names).select(reverse, "--reverse")) - choice.spacers
+    positions = set(Names(choice.table.names).select(reverse, "reverse")) - choice.spacers
     if strangers := sorted(positions - set(choice.listed)):
-        raise InputError(f"--reverse takes items, but {choice.describe(strangers[0])}.")
+        raise InputError(Setting("reverse"), f" takes items, but {choice.describe(strangers[0])}.")
     return positions
 
 

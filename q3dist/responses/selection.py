@@ -9,7 +9,7 @@ from itertools import groupby
 from numbers import Integral
 from typing import TypeAlias
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, subject
 from q3dist.formats.cells import to_text
 from q3dist.wording import excerpt, listing
 
@@ -64,8 +64,9 @@ class Names:
         near = difflib.get_close_matches(text[:100], self.names, n=1)
         hint = f"Did you mean {near[0]}? " if near else ""
         raise InputError(
-            f"{option}: no {self.noun} matches {excerpt(text)}. {hint}"
-            f"The {self.noun}s are {listing(self.names, 12)}."
+            subject(option),
+            f": no {self.noun} matches {excerpt(text)}. {hint}"
+            f"The {self.noun}s are {listing(self.names, 12)}.",
         )
 
     def _numbered(self, text: str) -> list[int]:
@@ -79,7 +80,7 @@ class Names:
                 first, last = map(find, ends)
                 if first and last:
                     if first[0] > last[-1]:
-                        raise InputError(f"{option}: in {text}, {ends[1]} comes before {ends[0]}.")
+                        raise InputError(subject(option), f": {ends[1]} comes before {ends[0]}.")
                     return list(range(first[0], last[-1] + 1))
         return []
 
@@ -98,7 +99,7 @@ def _fold(name: str) -> str:
 
 
 def as_option(names: Sequence[str], positions: Sequence[int]) -> str:
-    """The text that selects these columns, ready to paste into any shell."""
+    """The text that selects these columns: by number where a shell would alter their names."""
 
     def write(labels: Sequence[str]) -> str:
         terms = []
@@ -109,5 +110,5 @@ def as_option(names: Sequence[str], positions: Sequence[int]) -> str:
 
     text = write(names)
     if re.search(r"""["$`\\!%]""", text) or any("," in names[position] for position in positions):
-        text = write([str(number) for number in range(1, len(names) + 1)])
-    return text if re.fullmatch(r"[\w.:,+-]*", text) else f'"{text}"'
+        return write([str(number) for number in range(1, len(names) + 1)])
+    return text

@@ -73,7 +73,7 @@ def test_excel_spss_and_stata(tmp_path):
         CLEAN.to_excel(writer, sheet_name="main", startrow=2, startcol=1, index=False)
     upload = Upload("a.xlsx", book.getvalue())
     assert np.array_equal(read_responses(upload, sheet="Main").scores, CLEAN)
-    assert "--sheet" in read_responses(upload).warnings[0]
+    assert "Use sheet" in read_responses(upload).warnings[0]
     pyreadstat.write_dta(CLEAN, tmp_path / "a.dta")
     assert np.array_equal(read_responses(tmp_path / "a.dta").scores, CLEAN)
     coded = with_cell(9).astype(float)
@@ -88,7 +88,7 @@ def test_missing_cells(cell):
 
 @pytest.mark.parametrize("code", [9, 99, -9, -1])
 def test_undeclared_missing_codes(code):
-    with pytest.raises(InputError, match=f"--missing.{code}"):
+    with pytest.raises(InputError, match=f"missing=.{code}"):
         read(with_cell(code))
     assert np.array_equal(read(with_cell(code), missing=code).scores, with_cell(-1))
 
@@ -99,7 +99,7 @@ def test_undeclared_missing_codes(code):
 )
 def test_other_columns_need_a_decision(column):
     frame = CLEAN.assign(**column)
-    with pytest.raises(InputError, match=f"{next(iter(column))} .*--items q1:q6"):
+    with pytest.raises(InputError, match=f"{next(iter(column))} .*items='q1:q6'"):
         read(frame)
     assert inspect_columns(frame, ReadOptions())[-1].needs_decision
     assert np.array_equal(read(frame, items="q1:q6").scores, CLEAN)
@@ -127,7 +127,7 @@ def test_mixed_and_unused_categories_keep_their_scores():
 
 def test_reverse_keyed_item():
     frame = CLEAN.assign(q4=3 - CLEAN.q4) + 1
-    assert "--reverse q4" in read(frame).warnings[0]
+    assert "reverse='q4'" in read(frame).warnings[0]
     fixed = read(frame, reverse="q4")
     assert np.array_equal(fixed.scores, CLEAN) and not fixed.warnings
     assert np.array_equal(fixed.original_codes(), frame)

@@ -86,7 +86,7 @@ def test_other_numbers_stop_whatever_their_name(items, values, header):
     frame.insert(4, "q99", values(items))
     with pytest.raises(InputError, match="q99 " if header else "V5 ") as error:
         read_responses(saved(frame, header))
-    advice = re.search(r"--items (\S+)\.", str(error.value))[1]
+    advice = re.search(r"items='(\S+)'", str(error.value))[1]
     found = read_responses(saved(frame, header), items=advice)
     assert np.array_equal(found.original_codes(), items)
 
@@ -96,9 +96,9 @@ def test_other_numbers_stop_whatever_their_name(items, values, header):
 def test_sex_is_never_quietly_scored(items, low, share):
     sex = low + (np.random.default_rng(2).random(N) < share)
     for name in ("sex", "k"):
-        assert re.search(f"{name} .*--items q1:q8", messages(items.assign(**{name: sex})))
+        assert re.search(f"{name} .*items='q1:q8", messages(items.assign(**{name: sex})))
     if (low, low + 1) != (items.min().min(), items.max().max()):
-        assert re.search("V9 .*--items V1:V8", messages(saved(items.assign(k=sex), header=False)))
+        assert re.search("V9 .*items='V1:V8", messages(saved(items.assign(k=sex), header=False)))
 
 
 @pytest.mark.parametrize("place", [0, 3, 8])
@@ -114,7 +114,7 @@ def test_shuffled_numeric_ids_in_any_place(items, place, header):
 @pytest.mark.parametrize("code", [99, -9, -99, 999])
 def test_missing_codes_on_every_scale(items, code):
     holes = np.random.default_rng(4).random(items.shape) < 0.05
-    with pytest.raises(InputError, match=f"--missing.{code}\\b"):
+    with pytest.raises(InputError, match=f"missing='{code}\\b"):
         read_responses(saved(items.mask(holes, code)))
 
 
@@ -122,7 +122,7 @@ def test_missing_codes_on_every_scale(items, code):
 def test_one_missing_code_just_above_a_likert_scale(scale, top, code):
     frame = scale(np.random.default_rng(5), N, [top - 1] * 6) + 1
     frame.loc[7, "q3"] = code
-    with pytest.raises(InputError, match=f"row 9, column q3.*--missing {code}"):
+    with pytest.raises(InputError, match=f"row 9, column q3.*missing='{code}"):
         read_responses(saved(frame))
 
 
@@ -132,9 +132,9 @@ def test_merged_items_may_have_gaps_but_not_missing_codes(scale):
     found = read_responses(saved(merged))
     assert np.array_equal(found.scores, merged) and not found.warnings
     merged.iloc[0, 0] = 99
-    assert "--missing 99" in messages(merged)
+    assert "missing='99" in messages(merged)
     frame.iloc[0, 0] = 9
-    assert "--missing 9" in messages(frame.rename(columns={"q1": "1+2+3"}))  # a sum to work out
+    assert "missing='9" in messages(frame.rename(columns={"q1": "1+2+3"}))  # a sum to work out
 
 
 def test_an_item_may_be_named_after_a_person(scale):
