@@ -3,16 +3,15 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from q3dist.cli.console import show, show_json
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.options import Bundle, option
 
 if TYPE_CHECKING:
-    from q3dist.diagnostics.displayed import Displayed
+    from q3dist.displayed import Displayed
 
 
 @dataclass(frozen=True)
@@ -46,28 +45,29 @@ class Outputs(Bundle):
             raise InputError("--figure-format applies to --figures FOLDER, which is not given.")
         if not (self.report or self.tables or self.figures):
             return
-        from q3dist.report import display
+        from q3dist.report.content import charts_of, tables_of
         from q3dist.report.export import check_tables_path
-        from q3dist.report.page import presentation
+        from q3dist.report.saving import check_figure_paths, check_report_path
 
         kept, files = [source for source in inputs if source], []
         if self.report:
-            files.append(display.check_report_path(self.report, kept))
+            files.append(check_report_path(self.report, kept))
         if self.tables:
-            files += check_tables_path(self.tables, presentation(kind).tables, kept)
+            files += check_tables_path(self.tables, tables_of(kind), kept)
         if self.figures:
-            names = presentation(kind).charts
-            files += display.check_figure_paths(self.figures, names, self.figure_format, kept)
+            files += check_figure_paths(self.figures, charts_of(kind), self.figure_format, kept)
         if also_written and also_written.resolve() in [file.resolve() for file in files]:
             raise InputError(f"Two outputs would both be saved as {also_written}. Rename one.")
 
-    def deliver(self, result: "Displayed", *, as_json: bool, top: int) -> None:
+    def deliver(self, result: "Displayed", *, as_json: bool, top: int | None = None) -> None:
         """Print the result, and save the files."""
         if as_json:
             show_json(result.to_dict())  # type: ignore[attr-defined]
         else:
-            module = import_module(f"q3dist.report.{result.kind}.text")
-            show(getattr(module, f"{result.kind}_text")(result, top))
+            from q3dist.report.content import report_of
+            from q3dist.report.terminal import render_text
+
+            show(render_text(report_of(result, Setting.on_command_line, top)))
         self.save(result)
 
     def save(self, result: "Displayed") -> None:

@@ -1,9 +1,10 @@
 """What the figures share: colours, the frame, the legend, and labels made of users' names."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+
+from q3dist.report.content import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,15 +15,13 @@ INK, GREY, PALE, BAND = "#1a1a1a", "#767676", "#b9d3e6", "#eef3f8"
 WIDTH = 6.7  # inches: the text width of an A4 or Letter page
 SMALL = 8  # points
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
 
 def labels(names: Sequence[str], most: int = 24) -> list[str]:
     """Names as Matplotlib shows them literally, in at most `most` characters.
 
     Long names lose their middle. If some then look alike, they get their number in front.
     """
-    short = [_shortened(_UNPRINTABLE.sub(" ", name), most) for name in names]
+    short = [_shortened(printable(name), most) for name in names]
     if len(set(short)) < len(set(names)):
         short = [
             name if name == names[at] else f"({at + 1}) {name}" for at, name in enumerate(short)

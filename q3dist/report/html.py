@@ -1,4 +1,4 @@
-"""Results as HTML: no script, no link, and nothing to fetch."""
+"""Content as HTML: no script, no link, and nothing to fetch."""
 
 import base64
 import re
@@ -7,47 +7,39 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from q3dist.diagnostics.displayed import Displayed
-from q3dist.report.page import PrintedTable, presentation
+from q3dist.errors import Setting, Wording
+from q3dist.report.content import Table, charts_of, report_of
+from q3dist.report.references import cited
 from q3dist.report.rendering import render_chart
 from q3dist.version import __version__
 
 CONTENT_SECURITY_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def render_report(result: Displayed) -> str:
-    """One printable page for the result of `analyze`, `fit_testlets` or `compare_remedies`.
+def render_report(result: Any, wording: Wording = Setting.on_command_line) -> str:
+    """One printable page for a result, with options named as `wording` names them.
 
     It shows fully under `CONTENT_SECURITY_POLICY`, and holds no person's identity or responses.
     Several threads may call this at once.
     """
-    return _render("report.html", result)
+    return _render("report.html", result, wording)
 
 
-def render_glance(result: Displayed) -> str:
+def render_glance(result: Any) -> str:
     """The verdict with the main tables and figure, as a fragment for a notebook."""
-    return _render("glance.html", result)
+    return _render("glance.html", result, Setting.in_python)
 
 
-def _render(template: str, result: Any) -> str:
-    shown = presentation(result.kind)
+def _render(template: str, result: Any, wording: Wording) -> str:
+    def image(name: str) -> str:
+        svg = render_chart(charts_of(result.kind)[name], result, "svg")
+        return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+    report = report_of(result, wording)
+    references = cited([*report.methods, *report.results], report.works)
     return (
-        _templates()
-        .get_template(template)
-        .render(
-            page=shown.page(result),
-            methods=shown.methods(result),
-            reading=result.reading,
-            image=partial(_image, result),
-            policy=CONTENT_SECURITY_POLICY,
-            version=__version__,
-        )
+        _templates().get_template(template).render(page=report, references=references, image=image)
     )
-
-
-def _image(result: Displayed, name: str) -> str:
-    svg = render_chart(presentation(result.kind).charts[name], result, "svg")
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 @cache
@@ -59,6 +51,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.tests["table"] = lambda part: isinstance(part, PrintedTable)
+    templates.globals.update(policy=CONTENT_SECURITY_POLICY, version=__version__)
+    templates.tests["table"] = lambda part: isinstance(part, Table)
     templates.filters["minus"] = partial(re.compile(r"^-(?=\d)").sub, "\N{MINUS SIGN}")
     return templates

@@ -22,3 +22,16 @@ def first_few(names: Sequence[str], most: int) -> str:
     """Names separated by semicolons, the later ones only counted."""
     more = f"; and {len(names) - most:,} more" if len(names) > most else ""
     return "; ".join(names[:most]) + more
+
+
+def tail_p_value(p: float) -> str:
+    """For tests from large-sample theory, which is not to be trusted further into the tail."""
+    return "<0.0001" if p < 1e-4 else p_value(p)
+
+
+def p_phrase(p: float) -> str:
+    return "p < 0.0001" if p < 1e-4 else f"p = {p_value(p)}"
+
+
+def rest_note(shown: int, total: int, noun: str) -> str:
+    return f" {shown:,} of {total:,} {noun} are shown; the saved tables have all." * (shown < total)

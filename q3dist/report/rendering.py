@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from q3dist.report.page import Chart, Result
+from q3dist.report.content import Chart, Result
 
 _PNG_DPI, _DPI_INSIDE_SVG = 300, 200
 # Text stays text in an SVG: it can be edited, and the viewer's fonts supply every script.

@@ -1,12 +1,12 @@
 """Output paths: checking them before a computation, and writing them whole or not at all."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, one_of
 
 PathLike = str | os.PathLike[str]
 
@@ -29,6 +29,21 @@ def check_folder(path: PathLike) -> Path:
     folder = Path(path).expanduser()
     _check_writable(folder, folder)
     return folder
+
+
+def check_report_path(path: PathLike, inputs: Iterable[PathLike]) -> Path:
+    return check_file(path, (".html", ".htm"), inputs)
+
+
+def check_figure_paths(
+    folder: PathLike, names: Iterable[str], figure_format: str, inputs: Sequence[PathLike]
+) -> list[Path]:
+    suffix = "." + one_of("figure_format", figure_format, ("svg", "png"))
+    if Path(folder).suffix.lower() in (".svg", ".png", ".pdf", ".html", ".xlsx"):
+        raise InputError(f"There are several figures: name a folder for them, not {folder}.")
+    return [
+        check_file(check_folder(folder) / f"{name}{suffix}", [suffix], inputs) for name in names
+    ]
 
 
 def _same_file(first: PathLike, second: PathLike) -> bool:

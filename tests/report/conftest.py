@@ -1,8 +1,14 @@
+import base64
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import q3dist
+from q3dist.report.html import render_report
 
 AWKWARD = [
     "<b>$x_1$",
@@ -55,3 +61,38 @@ def remedies(frame):
 @pytest.fixture(params=["analysis", "testlets", "remedies"])
 def result(request):
     return request.getfixturevalue(request.param)
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.addresses, self.pieces = set(), [], []
+        self.feed(html)
+        self.text = " ".join(self.pieces)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+    def figure_texts(self):
+        drawings = (base64.b64decode(address.split(",")[1]) for address in self.addresses)
+        return [set(ElementTree.fromstring(svg).itertext()) for svg in drawings]
+
+
+@pytest.fixture(scope="session")
+def page_of():
+    """A result's report, or a fragment of HTML, parsed."""
+    return lambda shown: Parsed(shown if isinstance(shown, str) else render_report(shown))
+
+
+@pytest.fixture(scope="session")
+def drawn():
+    def draw(result, name=None):
+        ax = Figure().add_subplot()
+        assert result.plot(name, ax=ax) is ax
+        return ax
+
+    return draw

@@ -7,9 +7,9 @@ import numpy as np
 
 from q3dist.arrays import Floats, Ints
 from q3dist.diagnostics.result import Analysis
+from q3dist.report.content import Chart
 from q3dist.report.drawing import GREY, INK, SMALL, WIDTH, fonts_for, labels
 from q3dist.report.numbers import decimal
-from q3dist.report.page import Chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,9 +9,9 @@ import numpy as np
 from q3dist.diagnostics.findings import ScaleTest
 from q3dist.diagnostics.result import Analysis
 from q3dist.report import drawing
+from q3dist.report.content import Chart
 from q3dist.report.drawing import BLUE, INK, PALE, VERMILION, WIDTH
 from q3dist.report.numbers import decimal
-from q3dist.report.page import Chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from q3dist.arrays import Floats
-from q3dist.diagnostics.findings import ScaleTest
 from q3dist.diagnostics.result import Analysis
+from q3dist.report.analysis import verdict
 from q3dist.responses.model import ReadingSummary
 from q3dist.version import METHOD_VERSION, __version__
 
@@ -22,15 +22,10 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
     return by_strength.reset_index(drop=True)
 
 
-def scale_tests(analysis: Analysis) -> dict[str, ScaleTest]:
-    tests = {"q3_max": analysis.q3_max, "q3_star": analysis.q3_star, "mean_q3": analysis.mean_q3}
-    return tests | ({"clusters": analysis.clusters.test} if analysis.clusters else {})
-
-
 def tests(analysis: Analysis) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"statistic": name, **asdict(test)} for name, test in scale_tests(analysis).items()
-    )
+    found = {"q3_max": analysis.q3_max, "q3_star": analysis.q3_star, "mean_q3": analysis.mean_q3}
+    found |= {"clusters": analysis.clusters.test} if analysis.clusters else {}
+    return pd.DataFrame({"statistic": name, **asdict(test)} for name, test in found.items())
 
 
 def q3(analysis: Analysis) -> pd.DataFrame:
@@ -83,7 +78,7 @@ def clusters(analysis: Analysis) -> pd.DataFrame | None:
 
 
 def about(
-    reading: ReadingSummary, entries: Mapping[str, object], notes: Sequence[str]
+    reading: ReadingSummary, entries: Mapping[str, object], notes: Sequence[object]
 ) -> pd.DataFrame:
     """What a saved table needs to be understood alone: data, settings, version and notes."""
     rows = {
@@ -95,7 +90,7 @@ def about(
         "method_version": METHOD_VERSION,
     }
     return pd.DataFrame(
-        [*rows.items(), *(("note", note) for note in notes)], columns=["name", "value"]
+        [*rows.items(), *(("note", str(note)) for note in notes)], columns=["name", "value"]
     )
 
 
@@ -112,3 +107,21 @@ def settings(analysis: Analysis) -> dict[str, object]:
         "item_reliability": analysis.precision.items.reliability,
         "item_separation": analysis.precision.items.separation,
     }
+
+
+def _about(analysis: Analysis) -> pd.DataFrame:
+    entries = {"verdict": verdict.headline(analysis), **settings(analysis)}
+    return about(
+        analysis.reading, entries, [*verdict.explanations(analysis), *verdict.notes(analysis)]
+    )
+
+
+TABLES = {
+    "pairs": pairs,
+    "tests": tests,
+    "q3": q3,
+    "items": items,
+    "clusters": clusters,
+    "persons": persons,
+    "about": _about,
+}

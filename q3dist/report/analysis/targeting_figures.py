@@ -8,8 +8,8 @@ from q3dist.arrays import Floats
 from q3dist.diagnostics.result import Analysis
 from q3dist.engine.parameters import item_information
 from q3dist.report import drawing
+from q3dist.report.content import Chart
 from q3dist.report.drawing import BLUE, GREY, INK, ORANGE, PALE, SMALL, WIDTH
-from q3dist.report.page import Chart
 from q3dist.wording import counted
 
 if TYPE_CHECKING:

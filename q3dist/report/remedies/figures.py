@@ -3,12 +3,14 @@
 from itertools import cycle
 from typing import TYPE_CHECKING
 
+from q3dist.diagnostics.result import Analysis
 from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report import drawing
+from q3dist.report.analysis import figures as of_analysis
+from q3dist.report.content import Chart
 from q3dist.report.drawing import BLUE, GREEN, INK, ORANGE, PURPLE, SMALL, VERMILION, WIDTH
-from q3dist.report.page import Chart
-from q3dist.report.remedies.text import leading_models
+from q3dist.report.remedies.verdict import leading_models
 from q3dist.wording import counted
 
 if TYPE_CHECKING:
@@ -52,4 +54,16 @@ def _draw(result: RemedyComparison, ax: "Axes") -> None:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, prop=font, handlelength=3)
 
 
-INFORMATION = Chart(_draw, lambda _: (WIDTH, 3.0))
+def _original(result: RemedyComparison) -> Analysis:
+    return result.original.analysis
+
+
+def repaired(result: RemedyComparison) -> Analysis | None:
+    return None if result.favoured is result.original else result.favoured.analysis
+
+
+CHARTS = {"information": Chart(_draw, lambda _: (WIDTH, 3.0))}
+CHARTS |= {
+    name: x.of_part(_original) for name, x in of_analysis.CHARTS.items() if name not in CHARTS
+}
+CHARTS["heat_map_repaired"] = of_analysis.CHARTS["heat_map"].of_part(repaired)

@@ -5,6 +5,8 @@ from dataclasses import asdict
 import pandas as pd
 
 from q3dist.remedies.result import RemedyComparison
+from q3dist.report.analysis import tables as tables_analysis
+from q3dist.report.remedies import verdict
 
 
 def models(result: RemedyComparison) -> pd.DataFrame:
@@ -42,3 +44,22 @@ def item_fit(result: RemedyComparison) -> pd.DataFrame:
 def information(result: RemedyComparison) -> pd.DataFrame:
     curves = {model.name: model.information.values for model in result.models}
     return pd.DataFrame({"location": result.locations, **curves})
+
+
+def _about(result: RemedyComparison) -> pd.DataFrame:
+    entries = {
+        "verdict": verdict.headline(result),
+        **tables_analysis.settings(result.original.analysis),
+    }
+    return tables_analysis.about(
+        result.reading, entries, [*verdict.explanations(result), *verdict.notes(result)]
+    )
+
+
+TABLES = {
+    "models": models,
+    "item_fit": item_fit,
+    "information": information,
+    "pairs": lambda result: tables_analysis.pairs(result.original.analysis),
+    "about": _about,
+}

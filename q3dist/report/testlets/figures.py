@@ -1,12 +1,15 @@
 """The variances of the testlet model, with their intervals."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from q3dist.diagnostics.result import Analysis
 from q3dist.report import drawing
+from q3dist.report.analysis import figures as of_analysis
+from q3dist.report.content import Chart
 from q3dist.report.drawing import BLUE, INK, VERMILION, WIDTH
-from q3dist.report.page import Chart
 from q3dist.testlet.models import TestletEffect
 from q3dist.testlet.result import TestletAnalysis
 
@@ -14,6 +17,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_ROWS = 40
+
+
+def without_flags(result: TestletAnalysis) -> Analysis | None:
+    """The result's Q3 analysis. Its flags were not confirmed, so none is shown."""
+    if (analysis := result.analysis) is None:
+        return None
+    none = np.zeros(len(analysis.pairs), bool)
+    columns = {**analysis.pairs.columns, "flagged": none, "induced": none}
+    return replace(analysis, pairs=replace(analysis.pairs, columns=columns))
 
 
 def shown_effects(result: TestletAnalysis) -> list[TestletEffect]:
@@ -46,4 +58,7 @@ def _draw(result: TestletAnalysis, ax: "Axes") -> None:
     drawing.legend_above(ax, 3)
 
 
-VARIANCES = Chart(_draw, lambda result: (WIDTH, 1.2 + 0.17 * len(shown_effects(result))))
+CHARTS = {
+    "variances": Chart(_draw, lambda result: (WIDTH, 1.2 + 0.17 * len(shown_effects(result)))),
+    **{name: chart.of_part(without_flags) for name, chart in of_analysis.CHARTS.items()},
+}

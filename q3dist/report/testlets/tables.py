@@ -5,6 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from q3dist.report.analysis import tables as tables_analysis
+from q3dist.report.testlets import verdict
 from q3dist.testlet.models import Dimension
 from q3dist.testlet.result import TestletAnalysis
 
@@ -81,3 +82,22 @@ def pairs(result: TestletAnalysis) -> pd.DataFrame | None:
 def settings(result: TestletAnalysis) -> dict[str, object]:
     of_q3 = tables_analysis.settings(result.analysis) if result.analysis else {}
     return {**of_q3, "alpha": result.alpha, "bootstrap": result.bootstrap, "seed": result.seed}
+
+
+def _about(result: TestletAnalysis) -> pd.DataFrame:
+    entries = {"verdict": verdict.headline(result), **settings(result)}
+    return tables_analysis.about(
+        result.reading, entries, [*verdict.explanations(result), *result.reading.notes]
+    )
+
+
+TABLES = {
+    "testlets": testlets,
+    "models": models,
+    "items": items,
+    "pairs": pairs,
+    "tests": lambda result: tables_analysis.tests(result.analysis) if result.analysis else None,
+    "q3": lambda result: tables_analysis.q3(result.analysis) if result.analysis else None,
+    "persons": persons,
+    "about": _about,
+}

@@ -7,35 +7,20 @@ import numpy as np
 from q3dist.diagnostics.findings import ScaleTest
 from q3dist.diagnostics.result import Analysis
 from q3dist.report.analysis import heat_map as figure_heat_map
-from q3dist.report.analysis import null_figures as figure_nulls
-from q3dist.report.analysis import tables, verdict
-from q3dist.report.analysis import targeting_figures as figure_targeting
-from q3dist.report.methods import analysis_methods
-from q3dist.report.numbers import decimal, p_value
-from q3dist.report.page import Illustration, Page, Presentation, PrintedTable, Section
-from q3dist.responses.model import ReadingSummary
+from q3dist.report.analysis import methods, null_figures, targeting_figures, verdict
+from q3dist.report.content import Illustration, Report, Section, Table
+from q3dist.report.methods import data_section, subject
+from q3dist.report.numbers import decimal, p_value, rest_note
 from q3dist.wording import counted
 
 MOST_ROWS = 40  # of a printed table; the saved tables have all
 _FEWEST_PAIRS = 10
 _MOST_TESTLETS = 12
-_TEST_NAMES = {"q3_max": "Q3,max", "q3_star": "Q3,*", "clusters": "Inside testlets"}
 WHAT_Q3_IS = (
     "Q3 is the correlation between two items that is left once the measured trait is accounted "
     "for. Items that share something more, such as their wording or a reading passage, are locally "
     "dependent, and make a scale look more reliable than it is."
 )
-
-
-def subject(reading: ReadingSummary) -> str:
-    size = f"{counted(reading.n_persons, 'person')}, {counted(len(reading.items), 'item')}"
-    return f"{reading.source}: {size}" if reading.source else size
-
-
-def rest_note(shown: int, total: int, noun: str) -> str:
-    if shown >= total:
-        return ""
-    return f" {shown:,} of {total:,} {noun} are shown; the saved tables have all."
 
 
 def members(items: Sequence[str]) -> str:
@@ -50,65 +35,62 @@ def _outcome(test: ScaleTest) -> str:
     return "within chance" if test.can_detect else "cannot be told"
 
 
-def tests_table(analysis: Analysis) -> PrintedTable:
-    tests = {
-        name: test for name, test in tables.scale_tests(analysis).items() if name in _TEST_NAMES
-    }
-    inside = "Inside testlets: their mean Q3 less that of all other pairs. " * ("clusters" in tests)
-    replicates = analysis.null.replicates
-    return PrintedTable(
+def tests_table(analysis: Analysis) -> Table:
+    tests = {"Q3,max": analysis.q3_max, "Q3,*": analysis.q3_star, "Mean Q3": analysis.mean_q3}
+    inside, replicates = "", analysis.null.replicates
+    if analysis.clusters:
+        tests["Testlets"] = analysis.clusters.test
+        inside = "Testlets: their mean Q3 less that of all other pairs. "
+    return Table(
         "Tests of the whole scale",
-        ["Statistic", "Observed", "By chance", "Critical value", "p", "Result"],
         [
-            [
-                _TEST_NAMES[name],
-                decimal(test.observed),
-                decimal(test.null_median),
-                f"{decimal(test.critical_value)} ± {decimal(test.error, 4)}",
-                p_value(test.p_value),
-                _outcome(test),
-            ]
+            {
+                "Whole scale": name,
+                "Observed": decimal(test.observed),
+                "By chance": decimal(test.null_median),
+                "Critical value": f"{decimal(test.critical_value)} ± {decimal(test.error, 4)}",
+                "p": p_value(test.p_value),
+                "Result": _outcome(test),
+            }
             for name, test in tests.items()
         ],
-        "Q3,max is the largest Q3, and Q3,* its distance from the mean Q3 of "
-        f"{decimal(analysis.mean_q3.observed)}. {inside}By chance: the median in the simulated "
+        "Q3,max is the largest Q3, and Q3,* its distance from the mean Q3. "
+        f"{inside}By chance: the median in the simulated "
         f"data sets. The critical value (± its 95% simulation error) is exceeded in "
         f"{100 * analysis.alpha:g}% of them, and holds for "
         f"{verdict.conventions_phrase(analysis.null)}. With {replicates:,} data sets, p cannot "
         f"fall below {p_value(1 / (replicates + 1))}.",
-        words=(0, 5),
-        stressed=[row for row, test in enumerate(tests.values()) if test.significant],
+        stressed=[test.significant for test in tests.values()],
     )
 
 
-def pairs_table(analysis: Analysis) -> PrintedTable:
+def pairs_table(analysis: Analysis, top: int | None) -> Table:
     standing_out = int(np.sum(analysis.pairs.columns["p_adjusted"] <= analysis.alpha))
-    count = min(max(standing_out + 3, _FEWEST_PAIRS), MOST_ROWS)
+    count = top or min(max(standing_out + 3, _FEWEST_PAIRS), MOST_ROWS)
     pairs = list(analysis.pairs.take(analysis.strongest(count)))
     induced = " Induced: stronger dependence elsewhere can explain it." * any(
         pair.induced for pair in pairs
     )
-    return PrintedTable(
+    return Table(
         "The pairs that stand out most",
-        ["Pair", "Persons", "Q3", "By chance", "Excess", "p", "Adjusted p", "Result"],
         [
-            [
-                verdict.pair_name(pair),
-                f"{pair.n:,}",
-                decimal(pair.q3),
-                decimal(pair.null_median),
-                decimal(pair.excess),
-                p_value(pair.p_value),
-                p_value(pair.p_adjusted),
-                "dependent" if pair.flagged else "induced" if pair.induced else "not flagged",
-            ]
+            {
+                "Pair": verdict.pair_name(pair),
+                "Persons": f"{pair.n:,}",
+                "Q3": decimal(pair.q3),
+                "By chance": decimal(pair.null_median),
+                "Excess": decimal(pair.excess),
+                "p": p_value(pair.p_value),
+                "Adjusted p": p_value(pair.p_adjusted),
+                "Result": "dependent" if pair.flagged else "induced" if pair.induced else "",
+            }
             for pair in pairs
         ],
         "Excess, the size of the effect: Q3 less its median by chance. The plain p suits "
         "only a pair that was named in advance; the adjusted p allows for searching all pairs, and "
         f"decides.{induced}{rest_note(len(pairs), len(analysis.pairs), 'pairs')}",
-        words=(0, 7),
-        stressed=[row for row, pair in enumerate(pairs) if pair.flagged],
+        details=("Persons", "p"),
+        stressed=[pair.flagged for pair in pairs],
     )
 
 
@@ -135,7 +117,7 @@ def own_nulls(analysis: Analysis) -> list[Illustration]:
         "many pairs, some pass their own 95th percentile by chance."
     )
     figure = Illustration(["pairs"], "The strongest pairs against chance", caption)
-    return [figure] if figure_nulls.PAIRS.exists(analysis) else []
+    return [figure] if null_figures.PAIRS.exists(analysis) else []
 
 
 def scale_section(
@@ -163,17 +145,21 @@ def _clusters_section(analysis: Analysis) -> Sequence[Section]:
         return []
     shown = sorted(clusters.mean_q3.items(), key=lambda entry: -np.nan_to_num(entry[1], nan=-2))
     rows = [
-        [name, members([analysis.items[item] for item in analysis.testlets[name]]), decimal(mean)]
+        {
+            "Testlet": name,
+            "Items": members([analysis.items[item] for item in analysis.testlets[name]]),
+            "Mean Q3": decimal(mean),
+        }
         for name, mean in shown
     ]
-    table = PrintedTable(
+    others = {"Testlet": "Pairs not in one testlet", "Mean Q3": decimal(clusters.between)}
+    table = Table(
         "Mean Q3 by testlet",
-        ["Testlet", "Items", "Mean Q3"],
-        [*rows[:_MOST_TESTLETS], ["Pairs not in one testlet", "", decimal(clusters.between)]],
+        [*rows[:_MOST_TESTLETS], others],
         "These means only describe: dependence in one testlet raises the mean of the others too. "
         "The testlet model (q3dist testlets) tests each testlet."
         + rest_note(_MOST_TESTLETS, len(rows), "testlets"),
-        words=(0, 1),
+        words=("Items",),
     )
     finding = "more" if clusters.test.significant else "no more"
     text = (
@@ -204,7 +190,7 @@ def targeting_section(
     )
     polytomous = analysis.fit.layout.tops.max() > 1
     below = f"the number of {'thresholds' if polytomous else 'items'} there"
-    if len(analysis.items) <= figure_targeting.MOST_ITEM_ROWS:
+    if len(analysis.items) <= targeting_figures.MOST_ITEM_ROWS:
         below = "each item's location" + ", with its thresholds numbered" * bool(polytomous)
     targeting = Illustration(
         ["targeting"],
@@ -219,14 +205,29 @@ def targeting_section(
     return Section(title, [text, targeting, *[curve] * information])
 
 
-def _page(analysis: Analysis) -> Page:
-    pairs = pairs_table(analysis)
+def settings_line(analysis: Analysis) -> str:
+    null, precision = analysis.null, analysis.precision
+    persons, items = (
+        f"{decimal(index.reliability, 2)} ({decimal(index.separation, 2)})"
+        for index in (precision.persons, precision.items)
+    )
+    return (
+        f"{counted(analysis.n_persons, 'person')} x {counted(len(analysis.items), 'item')}; "
+        f"{verdict.conventions_phrase(null)}; {null.replicates:,} {analysis.generator} replicates, "
+        f"seed {null.seed}. Reliability (separation): persons {persons}, items {items}."
+    )
+
+
+def report(analysis: Analysis, top: int | None) -> Report:
+    pairs, notes = pairs_table(analysis, top), verdict.notes(analysis)
     by_pair = pairs if pairs.rows else "No single pair can be tested in these data."
-    return Page(
+    return Report(
         title="Local dependence",
         subject=subject(analysis.reading),
         headline=verdict.headline(analysis),
         explanations=verdict.explanations(analysis),
+        summary=[tests_table(analysis), by_pair, heat_map(analysis)],
+        footnotes=[settings_line(analysis), *notes],
         sections=[
             Section(
                 "Which pairs are dependent?",
@@ -235,34 +236,7 @@ def _page(analysis: Analysis) -> Page:
             scale_section(analysis),
             *_clusters_section(analysis),
             targeting_section(analysis),
+            data_section(analysis.reading, notes),
         ],
-        glance=[tests_table(analysis), pairs, heat_map(analysis)],
-        data_notes=verdict.notes(analysis),
+        methods=methods.sentences(analysis),
     )
-
-
-PRESENTATION = Presentation[Analysis](
-    tables={
-        "pairs": tables.pairs,
-        "tests": tables.tests,
-        "q3": tables.q3,
-        "items": tables.items,
-        "clusters": tables.clusters,
-        "persons": tables.persons,
-        "about": lambda analysis: tables.about(
-            analysis.reading,
-            {"verdict": verdict.headline(analysis), **tables.settings(analysis)},
-            [*verdict.explanations(analysis), *verdict.notes(analysis)],
-        ),
-    },
-    charts={
-        "heat_map": figure_heat_map.HEAT_MAP,
-        "pairs": figure_nulls.PAIRS,
-        "q3_max": figure_nulls.Q3_MAX,
-        "q3_star": figure_nulls.Q3_STAR,
-        "targeting": figure_targeting.TARGETING,
-        "information": figure_targeting.INFORMATION,
-    },
-    page=_page,
-    methods=analysis_methods,
-)
