@@ -1,15 +1,22 @@
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
 
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+FIXTURES = Path(__file__).parent / "fixtures"
+SIMULATED_SETS = sorted(path.parent.name for path in FIXTURES.glob("*/expected.json"))
+# Their licences keep them out of the repository.
+REAL_SETS = [
+    "bfi_neuroticism", "phq9", "pisa_math", "reading", "sat12", "timss_booklets", "timss_mixed",
+    "verbal_aggression",
+]  # fmt: skip
 
 
 @pytest.fixture(autouse=True)
@@ -21,29 +28,56 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def reference_folder():
-    if not REFERENCE.is_dir():
-        reason = "The reference data (../shared/reference) are absent."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    return REFERENCE
+def shared():
+    """Gives the path of a file or folder in ../shared, and skips the test where it is absent."""
+
+    def find(*parts):
+        path = SHARED.joinpath(*parts)
+        if not path.exists():
+            pytest.skip("The real data in ../shared are absent.")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def reference_folder(shared):
+    return shared("reference")
 
 
 @dataclass
 class ReferenceSet:
+    """Responses, and R's results under the keys that tests/fixtures/README.md explains."""
+
     path: Path
     expected: dict
+    programs: dict
+
+    @property
+    def scores(self):
+        """Scores from 0, and -1 where missing, read without q3dist."""
+        codes = np.genfromtxt(self.path, delimiter=",", skip_header=1)
+        return np.nan_to_num(codes - self.expected["lowest_code"], nan=-1).astype(np.int8)
 
 
 @pytest.fixture(scope="session")
-def reference(reference_folder):
-    """Loads a reference set by name: its responses file and R's results."""
+def reference(shared):
+    """Loads a simulated or a real set by name."""
 
     def load(name):
-        folder = reference_folder / name
-        expected = json.loads((folder / "expected.json").read_text())
-        return ReferenceSet(folder / "responses.csv", expected)
+        folder = shared("reference", name) if name in REAL_SETS else FIXTURES / name
+        results = (folder / "expected.json", folder / "programs.json")
+        return ReferenceSet(
+            folder / "responses.csv", *(json.loads(x.read_bytes()) for x in results)
+        )
 
     return load
+
+
+@pytest.fixture(params=SIMULATED_SETS + REAL_SETS)
+def reference_set(request, reference):
+    """Runs the test on every set."""
+    return reference(request.param)
 
 
 @dataclass

@@ -1,22 +1,15 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from q3dist.engine.fitting import fit_identified, fit_rasch
 from q3dist.engine.pipeline import Rules
 
-SETS = [
-    "bfi_neuroticism", "phq9", "pisa_math", "reading", "sat12", "timss_booklets", "timss_mixed",
-    "verbal_aggression",
-]  # fmt: skip
 
-
-@pytest.fixture(params=SETS)
-def case(request, reference):
-    data = reference(request.param)
-    scores = (pd.read_csv(data.path) - data.expected["lowest_code"]).fillna(-1).to_numpy(np.int8)
-    return scores, np.array(data.expected["max_scores"]), data.expected
+@pytest.fixture
+def case(reference_set):
+    expected = reference_set.expected
+    return reference_set.scores, np.array(expected["max_scores"]), expected
 
 
 @pytest.mark.parametrize("estimator", ["pairwise", "cml"])
