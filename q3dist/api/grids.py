@@ -1,6 +1,6 @@
 """Building, inspecting and publishing grids."""
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.execution.mapper import Execution
 from q3dist.grid.build import build
 from q3dist.grid.locations import Location
@@ -43,7 +43,9 @@ def build_grid(
     if dry_run:
         return survey(checked, begun)
     if store is None:
-        raise InputError("Name the store to build, such as grid.zarr, or ask for a dry run.")
+        raise InputError(
+            "Name the store to build, such as grid.zarr, or use ", Setting("dry_run", True), "."
+        )
     with execution.mapper() as map_blocks:
         grid = GridStore.prepare(store, checked)
         computed = build(grid, map_blocks)

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from q3dist.errors import InputError, Setting
+from q3dist.execution.errors import ServiceError
 from q3dist.version import __version__
 
 # Each is a module of this package with a Typer `app`.
@@ -41,7 +42,7 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command line. Bad input exits 2."""
+    """Run the command line. Bad input exits 2, and a service's failure 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # an old console may lack "±" or a name's letters
         sys.stdout.reconfigure(errors="replace")
@@ -52,6 +53,9 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {error.worded(Setting.on_command_line)}", file=sys.stderr)
         sys.exit(2)
+    except ServiceError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
 
 
 def run() -> None:

@@ -1,7 +1,6 @@
 """`q3dist results`."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -109,12 +108,10 @@ def delete(
             print(f"Deleted {full_id}.")
 
 
-@contextmanager
-def _opened(database: str | None, store: str | None) -> Iterator["ResultStore"]:
+def _opened(database: str | None, store: str | None) -> "closing[ResultStore]":
     from q3dist.db.results import ResultStore
 
-    with closing(ResultStore(database, store)) as results:
-        yield results
+    return closing(ResultStore(database, store))
 
 
 def _find(results: "ResultStore", given: str) -> "StoredResult":

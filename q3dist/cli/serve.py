@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from q3dist.cli.results import Database, Store
+
 app = Typer()
 
 
@@ -14,12 +16,8 @@ def serve(
         Option(help="Any address but loopback needs $Q3DIST_TOKEN.", show_default="127.0.0.1"),
     ] = None,
     port: Annotated[int | None, Option(help="0 picks a free port.", show_default="8000")] = None,
-    database: Annotated[
-        str | None, Option(help="A PostgreSQL or SQLite URL.", show_default="in the data folder")
-    ] = None,
-    store: Annotated[
-        str | None, Option(help="A folder or S3 URL.", show_default="in the data folder")
-    ] = None,
+    database: Database = None,
+    store: Store = None,
     grid: Annotated[
         list[str] | None, Option(help="Your own grid, instead of the shipped one.")
     ] = None,
@@ -34,15 +32,8 @@ def serve(
     """
     from q3dist.service.settings import read_settings
 
-    settings = read_settings(
-        host=host,
-        port=port,
-        database=database,
-        store=store,
-        grid=grid or None,
-        scheduler=scheduler,
-        workers=workers,
-    )
+    where = {"database": database, "store": store, "grid": grid or None, "scheduler": scheduler}
+    settings = read_settings(host=host, port=port, workers=workers, **where)
 
     from q3dist.service import server
 

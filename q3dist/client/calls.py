@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -77,14 +78,14 @@ class Client:
 
     def critical_value(self, **keywords: Any) -> CriticalValue:
         """As `q3dist.critical_value`, from the service's grids and stored results."""
-        ask = self._take_means(keywords)
+        ask = self._asker(keywords)
         return ask(Request(**keywords))
 
     def critical_values(self, **keywords: Any) -> xarray.Dataset:
         """As `q3dist.critical_values`."""
         from q3dist.lookup.table import expand, to_dataset
 
-        ask = self._take_means(keywords)
+        ask = self._asker(keywords)
         lists, rows = expand(keywords)
         return to_dataset(lists, [ask(request) for request in rows])
 
@@ -95,7 +96,7 @@ class Client:
         from q3dist.formats.matrix.reader import read_matrix
         from q3dist.lookup.matrix import judge_pairs, matrix_request
 
-        ask = self._take_means(keywords)
+        ask = self._asker(keywords)
         read = read_matrix(matrix, sheet)
         return judge_pairs(read, matrix_request(read, **keywords), ask)
 
@@ -140,24 +141,22 @@ class Client:
     def submit(self, call: str, **keywords: Any) -> Job:
         """Start "critical_value", "simulate" or "build_grid" with its keywords, and do not wait."""
         to_body = requests.JOBS[one_of("call", call, list(requests.JOBS))]
-        requests.drop_local_means(keywords)
+        requests.drop_execution_options(keywords)
         return self._post(to_body(**keywords))
 
     def job(self, job_id: str) -> Job:
         """The handle of a job that was submitted earlier."""
         return Job(self._connection, job_id)
 
-    def answering(
-        self, *, grid: object = None, progress: Progress | None = None, **means: Any
-    ) -> Callable[[Request], CriticalValue]:
+    def answering(self, **options: Any) -> Callable[[Request], CriticalValue]:
         """A function that answers checked requests, like that of `api.lookup.answering`."""
-        requests.drop_local_means(means)
-        return partial(self._answer, requests.uses_grid(grid), progress)
+        return self._asker(options)
 
-    def _take_means(self, keywords: dict[str, Any]) -> Callable[[Request], CriticalValue]:
-        requests.drop_local_means(keywords)
+    def _asker(self, keywords: dict[str, Any]) -> Callable[[Request], CriticalValue]:
+        """Take from `keywords` those that are no part of the question."""
+        requests.drop_execution_options(keywords)
         grid, progress = keywords.pop("grid", None), keywords.pop("progress", None)
-        return self.answering(grid=grid, progress=progress)
+        return partial(self._answer, requests.uses_grid(grid), progress)
 
     def _answer(self, grid: bool, progress: Progress | None, request: Request) -> CriticalValue:
         query = requests.lookup_query(request, grid)
@@ -168,29 +167,20 @@ class Client:
         return found
 
     def _bootstrapper(self, keywords: dict[str, Any]) -> Callable[[BootstrapRequest], Bootstrap]:
-        def run(request: BootstrapRequest) -> Bootstrap:
-            job = self._post(requests.bootstrap_job(request))
+        return lambda request: self._collect(
+            self._post(requests.bootstrap_job(request)), keywords.get("progress"), is_private=True
+        )
+
+    def _collect(self, job: Job, progress: Progress | None, *, is_private: bool = False) -> Any:
+        """Wait for a job, then delete it. After a time-out it goes on, unless it is private."""
+        with ExitStack() as ending:
+            ending.callback(job.discard)
             try:
-                done: Bootstrap = job.result(
-                    timeout=self._timeout, progress=keywords.get("progress")
-                )
-            finally:
-                job.discard()  # even after a time-out: the request is not anonymous
-            return done
-
-        return run
-
-    def _collect(self, job: Job, progress: Progress | None) -> Any:
-        """A job's result. An interrupt cancels the job; a time-out leaves it to the caller."""
-        try:
-            result = job.result(timeout=self._timeout, progress=progress)
-        except JobTimeout:
-            raise
-        except BaseException:
-            job.discard()
-            raise
-        job.discard()
-        return result
+                return job.result(timeout=self._timeout, progress=progress)
+            except JobTimeout:
+                if not is_private:
+                    ending.pop_all()
+                raise
 
     def _post(self, body: requests.Body) -> Job:
         return self.job(self._send("POST", "/v1/jobs", json=body)["id"])

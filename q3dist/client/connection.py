@@ -11,16 +11,14 @@ import httpx
 from pydantic_core import from_json
 
 from q3dist.errors import InputError
+from q3dist.execution.errors import ServiceError
+from q3dist.service.problems import from_problem
 
 BAD_INPUT: Final = (401, 413, 422)
 WORTH_RETRYING: Final = (429, 502, 503, 504)
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10.0  # seconds
 RETRIES_BEFORE_CONTACT: Final = 2  # a mistyped address should not take a minute to show
 REQUEST_SECONDS: Final = 60.0
-
-
-class ServiceError(RuntimeError):
-    """The service could not be reached, or could not do the work. The message says why."""
 
 
 class Connection:
@@ -78,8 +76,9 @@ class Connection:
         if response.is_success and body:
             return body
         if response.status_code in BAD_INPUT and "detail" in body:
-            hint = " Set Q3DIST_TOKEN." if response.status_code == 401 else ""
-            raise InputError(f"{body['detail']}{hint}")
+            if response.status_code == 401:
+                body["detail"] += " Set Q3DIST_TOKEN."
+            raise from_problem(body)
         raise ServiceError(self._describe(response))
 
     def _describe(self, response: httpx.Response) -> str:

@@ -4,14 +4,23 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pkgutil import resolve_name
 from typing import Any, Final
 
-from q3dist.client.connection import Connection, ServiceError
+from q3dist.client.connection import Connection
 from q3dist.errors import InputError
+from q3dist.execution.errors import ServiceError
 
 # The pause between polls is a share of the time waited, so it adds little to any job.
 PAUSE_SHARE, SHORTEST_PAUSE, LONGEST_PAUSE = 0.04, 0.015, 1.0
 UNFINISHED: Final = ("queued", "running")
+_REBUILDERS: Final = {  # by name, since some of these load numba
+    "critical_value": "q3dist.lookup.answer:CriticalValue.from_dict",
+    "design": "q3dist.null.distribution:NullDistribution.from_record",
+    "parameters": "q3dist.null.distribution:NullDistribution.from_record",
+    "bootstrap": "q3dist.null.pairs:Bootstrap.from_record",
+    "grid": "q3dist.grid.status:GridStatus.from_dict",
+}
 
 
 class JobTimeout(ServiceError, TimeoutError):
@@ -84,27 +93,8 @@ class Job:
             raise (InputError if state["bad_input"] else ServiceError)(state["error"])
         if progress and shown:
             progress(shown["label"], shown["total"], shown["total"])
-        return _rebuild(state["kind"], state["result"])
+        return resolve_name(_REBUILDERS[state["kind"]])(state["result"])
 
 
 def deadline_after(seconds: float | None) -> float:
     return math.inf if seconds is None else time.monotonic() + seconds
-
-
-def _rebuild(kind: str, record: dict[str, Any]) -> Any:
-    if kind == "critical_value":
-        from q3dist.lookup.answer import CriticalValue
-
-        return CriticalValue.from_dict(record)
-    if kind == "grid":
-        from q3dist.grid.status import GridStatus
-
-        return GridStatus.from_dict(record)
-    if kind == "bootstrap":
-        from q3dist.null.pairs import Bootstrap
-
-        return Bootstrap.from_record(record)
-
-    from q3dist.null.distribution import NullDistribution
-
-    return NullDistribution.from_record(record)

@@ -1,11 +1,10 @@
 """Turns the keywords of the local calls into the bodies of jobs, checking them on the way."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Final
 
 from q3dist.arrays import to_json_types
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.design import Design
@@ -20,20 +19,18 @@ if TYPE_CHECKING:
 
 Body = dict[str, Any]
 
-_SERVICES_OWN: Final = ("scheduler", "database", "store")
 
-
-def drop_local_means(keywords: dict[str, Any]) -> None:
+def drop_execution_options(keywords: dict[str, Any]) -> None:
     """Remove the keywords that say where a local call computes and stores."""
     keywords.pop("workers", None)  # as with a scheduler, a cluster uses the workers that it has
-    for name in _SERVICES_OWN:
+    for name in "scheduler", "database", "store":
         if keywords.pop(name, None) is not None:
-            raise InputError(f"A service has its own {name}: give either that or a server.")
+            raise InputError(f"A service has its own {name}: leave out ", Setting(name), ".")
 
 
 def uses_grid(grid: object) -> bool:
     if grid is not None and not isinstance(grid, bool):
-        raise InputError("A service has its own grids: give either a grid or a server.")
+        raise InputError("A service has its own grids: leave out ", Setting("grid"), ".")
     return grid is not False
 
 
@@ -48,13 +45,11 @@ def lookup_job(*, grid: bool | None = None, **keywords: Any) -> Body:
 
 @takes_options()
 def simulation_job(*, study: Study, method: Q3Method, sampling: Sampling) -> Body:
-    run = {**asdict(sampling), "method_version": METHOD_VERSION}
-    described = study.described()
-    if isinstance(described, Design):
-        return {"kind": "design", **asdict(described), **method.to_dict(), **run}
+    body = {**vars(method), **vars(sampling), "method_version": METHOD_VERSION}
+    if isinstance(described := study.described(), Design):
+        return {"kind": "design", **vars(described), **body}
     check_parameters(*described)
-    parameters = to_json_types(described._asdict())
-    return {"kind": "parameters", **parameters, **method.to_dict(), **run}
+    return {"kind": "parameters", **to_json_types(described._asdict()), **body}
 
 
 def bootstrap_job(request: "BootstrapRequest") -> Body:

@@ -9,6 +9,7 @@ from threading import Lock
 import sqlalchemy as sa
 
 from q3dist.errors import InputError
+from q3dist.execution.errors import Unavailable
 
 SQLITE_WAIT_SECONDS = 60
 MIGRATION_LOCK = 0x51336469  # any number that no other program locks in PostgreSQL
@@ -30,7 +31,7 @@ class Database:
             self._migrate()
         except sa.exc.DBAPIError as error:
             self.close()
-            raise InputError(f"Cannot use the database {self.name}: {error.orig}") from error
+            raise Unavailable(f"Cannot use the database {self.name}: {error.orig}") from error
 
     def read(self) -> sa.Connection:
         """A connection for queries, to be used as a context manager."""

@@ -7,7 +7,7 @@ computation runs under a lease, and only the attempt with the lease's token can 
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Final, Literal
 
@@ -312,15 +312,6 @@ def _job_query(job_id: object) -> sa.Select[Any]:
 
 
 def _job(row: sa.Row[Any]) -> Job:
-    return Job(
-        id=row.id,
-        kind=row.kind,
-        status=row.status or "cancelled",
-        progress=row.progress,
-        attempts=row.attempts or 0,
-        error=row.error,
-        bad_input=bool(row.bad_input),
-        created_at=row.created_at,
-        expires_at=row.expires_at,
-        result=row.result,
-    )
+    cancelled: dict[str, Any] = {"status": "cancelled", "attempts": 0} if row.status is None else {}
+    stored = {each.name: getattr(row, each.name) for each in fields(Job)}
+    return Job(**stored | {"bad_input": bool(row.bad_input)} | cancelled)

@@ -43,10 +43,6 @@ class ResultKey:
 
     @classmethod
     def from_dict(cls, given: dict[str, Any]) -> "ResultKey":
-        return cls(
-            Design(**{field.name: given[field.name] for field in fields(Design)}),
-            Q3Method.take(dict(given)),
-            given["replicates"],
-            given["seed"],
-            given["method_version"],
-        )
+        design = Design(**{field.name: given[field.name] for field in fields(Design)})
+        run = (given[name] for name in ("replicates", "seed", "method_version"))
+        return cls(design, Q3Method.take(dict(given)), *run)

@@ -1,6 +1,7 @@
 """Stored results: distributions in Zarr, indexed by the database."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Final
@@ -62,11 +63,9 @@ class ResultStore:
         with locations.reporting_access(self.location):
             locations.put_files(self._store, _to_files(key, null), f"{key.id}/")
         row = {"id": key.id, **key.to_dict(), "created_at": datetime.now(UTC)}
-        try:
-            with self.database.write() as connection:
-                connection.execute(results.insert().values(row))
-        except sa.exc.IntegrityError:
-            pass  # another process saved the same numbers
+        # Another process may have saved the same numbers.
+        with suppress(sa.exc.IntegrityError), self.database.write() as connection:
+            connection.execute(results.insert().values(row))
 
     def load(self, key: ResultKey) -> NullDistribution | None:
         """The distribution, or None if it was never saved or its files are lost or damaged."""

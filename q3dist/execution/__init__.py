@@ -1,1 +1,1 @@
-"""Maps blocks over Dask: threads or a cluster."""
+"""Runs tasks on this machine's threads, or on a Dask cluster."""

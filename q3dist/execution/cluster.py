@@ -6,31 +6,27 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from uuid import uuid4
 
-from distributed import Client, Future, Security
+from distributed import Client, Future
 
-from q3dist.errors import InputError
+from q3dist.execution.errors import Unavailable
 from q3dist.null.blocks import Result, Task
 
-TASKS_AHEAD = 4  # a worker thread
+RETRIES = 2
+TASKS_AHEAD = 4  # for each thread of the workers
 MIN_WINDOW = 16  # a backlog, so that an empty autoscaling cluster grows
 RECOUNT_SECONDS = 2.0
 
 
-def connect(address: str, security: Security | None) -> Client:
+def connect(address: str) -> Client:
     """A client of the scheduler at `address` that leaves Dask's default client alone."""
     try:
-        return Client(address, security=security, set_as_default=False)
+        return Client(address, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot connect to a Dask scheduler at {address!r}: {error}") from error
+        raise Unavailable(f"Cannot connect to a Dask scheduler at {address!r}: {error}") from error
 
 
 def map_on_cluster(
-    function: Callable[[Task], Result],
-    tasks: Sequence[Task],
-    *,
-    client: Client,
-    priority: int,
-    retries: int,
+    function: Callable[[Task], Result], tasks: Sequence[Task], *, client: Client, priority: int
 ) -> Generator[Result, None, None]:
     """Yield `function(task)` for each task. Results wait on the workers until their turn."""
     run = uuid4().hex
@@ -45,7 +41,7 @@ def map_on_cluster(
             call = partial(function, task)
             key = f"q3dist-{run}-{number}"
             pending.append(
-                client.submit(call, key=key, priority=priority, retries=retries, fifo_timeout="0s")
+                client.submit(call, key=key, priority=priority, retries=RETRIES, fifo_timeout="0s")
             )
             while len(pending) >= window:
                 yield pending[0].result()

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from q3dist.errors import InputError, whole_number
-from q3dist.execution.threads import map_on_threads
+from q3dist.errors import InputError, Setting, whole_number
+from q3dist.execution.threads import map_on_threads, usable_cores
 from q3dist.null.blocks import BlockMapper, Result, Task
 from q3dist.options import Bundle, option
 
 if TYPE_CHECKING:
-    from distributed import Client, Security
+    from distributed import Client
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 Scheduler: TypeAlias = "str | Client | None"
@@ -44,27 +44,16 @@ def block_mapper(
     workers: int | None = None,
     scheduler: Scheduler = None,
     progress: Progress | None = None,
-    security: "Security | None" = None,
     priority: int = 0,
-    retries: int = 2,
 ) -> Iterator[BlockMapper]:
-    """Yield a mapper that runs tasks in parallel. Leaving the context stops unfinished work.
+    """Yield a mapper for the options of `Execution`. Leaving the context stops unfinished work.
 
-    Parameters
-    ----------
-    workers
-        Threads to use, by default one a core. A cluster uses the workers that it has.
-    scheduler
-        The address of a Dask scheduler, or a `distributed.Client`, which is left open.
-    progress
-        Called as `progress(label, done, total)` in the thread that reads the results. An
-        exception from it stops the work.
-    security
-        TLS settings for an address, by default those of Dask's configuration.
-    priority, retries
-        On a cluster: higher priorities start first, and a task that raises is run again.
+    A `distributed.Client` is left open. `progress` is called in the thread that reads the results,
+    and an exception from it stops the work. On a cluster, higher priorities start first.
     """
-    threads = _cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+    threads = (
+        usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+    )
     with ExitStack() as stack:
         if scheduler is None:
             run = partial(map_on_threads, threads=threads)
@@ -72,10 +61,12 @@ def block_mapper(
             from q3dist.execution.cluster import connect, map_on_cluster
 
             if isinstance(scheduler, str):
-                scheduler = stack.enter_context(connect(scheduler, security))
+                scheduler = stack.enter_context(connect(scheduler))
             elif not hasattr(scheduler, "submit"):
-                raise InputError(f"scheduler must be an address or a Client, not {scheduler!r}.")
-            run = partial(map_on_cluster, client=scheduler, priority=priority, retries=retries)
+                raise InputError(
+                    Setting("scheduler"), f" must be an address or a Client, not {scheduler!r}."
+                )
+            run = partial(map_on_cluster, client=scheduler, priority=priority)
 
         def map_blocks(
             function: Callable[[Task], Result], tasks: Sequence[Task], *, label: str
@@ -94,10 +85,3 @@ def _reported(
     for done, result in enumerate(results, 1):
         progress(label, done, total)
         yield result
-
-
-def _cores() -> int:
-    """The cores that this process may use, which a container or a batch system can limit."""
-    from dask.system import CPU_COUNT
-
-    return int(CPU_COUNT)

@@ -64,12 +64,11 @@ def plan_batches(spec: GridSpec, unfinished: dict[Slab, Flags]) -> list[Batch]:
 
 def compute_batch(spec: GridSpec, batch: Batch) -> list[Values]:
     """Simulate a batch's cells. Only their quantiles and counts leave the worker."""
-    method = spec.method()
     replicates = spec.replicates_in(batch.slab)
     results = []
     for cell in batch.cells:
         design = spec.design(batch.slab, tuple(cell))
-        by_type = simulate_residual_types(design, method, Sampling(replicates, spec.seed))
+        by_type = simulate_residual_types(design, spec.method, Sampling(replicates, spec.seed))
         nulls = [by_type[residuals] for residuals in RESIDUALS]
         values: Values = {
             "sparse": np.array([astuple(null.sparse) for null in nulls]),

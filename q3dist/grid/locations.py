@@ -16,6 +16,7 @@ from zarr.core.sync import collect_aiterator, sync
 from zarr.storage import FsspecStore, LocalStore, MemoryStore, ZipStore
 
 from q3dist.errors import InputError
+from q3dist.execution.errors import Unavailable
 
 Location: TypeAlias = str | PathLike[str]
 Files: TypeAlias = dict[str, Buffer]  # what a MemoryStore holds
@@ -47,7 +48,7 @@ def reporting_access(location: Location) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot use {fspath(location)}: {error}") from error
+        raise Unavailable(f"Cannot use {fspath(location)}: {error}") from error
 
 
 def consolidate(files: Files) -> Files:

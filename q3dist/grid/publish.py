@@ -9,7 +9,7 @@ import zarr
 from numpy.typing import NDArray
 from zarr.storage import MemoryStore
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.grid import locations
 from q3dist.grid.curves import SMOOTHED, Curves, read_raw
 from q3dist.grid.locations import Files, Location
@@ -36,7 +36,9 @@ def publish(grid: GridStore, file: Location) -> None:
     if replicates.size < MIN_CELLS or replicates.min() < MIN_REPLICATES:
         raise InputError(
             f"Smoothing needs at least {MIN_CELLS} cells of {MIN_REPLICATES} replicates each. "
-            f"Use this grid as it is: --grid {grid.name}."
+            "Use this grid as it is: ",
+            Setting("grid", grid.name),
+            ".",
         )
 
     files = lay_out(spec, (len(spec.items), len(spec.n), 1))

@@ -4,7 +4,7 @@ import difflib
 import math
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -25,17 +25,12 @@ MAX_SPEC_BYTES = 1_000_000
 
 SpecSource: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
+# Both residual types are always computed.
+METHOD_KEYS: Final = tuple(x.name for x in Q3Method.options() if x.name != "residuals")
+
 _REQUIRED: Final = AXES[:4]
-_DEFAULTS: Final[dict[str, Any]] = {
-    "person_sd": Design.person_sd,
-    "item_spread": Design.item_spread,
-    "threshold_gap": Design.threshold_gap,
-    "extremes": Q3Method.extremes,
-    "min_pair_n": Q3Method.min_pair_n,
-    "replicates": Sampling.replicates,
-    "seed": 0,
-    "taper": {},
-}
+_DESIGN_DEFAULTS: Final = {x.name: x.default for x in fields(Design) if x.name not in _REQUIRED}
+_OPTIONAL: Final = (*_DESIGN_DEFAULTS, *METHOD_KEYS, "replicates", "seed", "taper")
 
 
 class Slab(NamedTuple):
@@ -61,8 +56,7 @@ class GridSpec:
     person_sd: tuple[float, ...]
     item_spread: tuple[float, ...]
     threshold_gap: float
-    extremes: str
-    min_pair_n: int
+    method: Q3Method  # with raw residuals
     replicates: int
     seed: int
     taper: dict[str, float]
@@ -70,36 +64,45 @@ class GridSpec:
     @classmethod
     def from_dict(cls, given: Mapping[str, Any]) -> "GridSpec":
         """Check the keys and values of a spec."""
-        _check_keys(given, _REQUIRED, tuple(_DEFAULTS), "The spec")
-        values = {**_DEFAULTS, **given}
+        _check_keys(given, _REQUIRED, _OPTIONAL, "The spec")
+        values = {**_DESIGN_DEFAULTS, **given}
         gaps = _axis("threshold_gap", values["threshold_gap"])
         if len(gaps) > 1:
             raise InputError("A grid has one threshold_gap. Build a grid for each value.")
-        method = Q3Method(extremes=values["extremes"], min_pair_n=values["min_pair_n"])
-        replicates, seed = astuple(Sampling(values["replicates"], values["seed"]))
-        axes = {name: _axis(name, values[name]) for name in AXES}
+        axes: dict[str, Any] = {name: _axis(name, values[name]) for name in AXES}
         spec = cls(
             **axes,
             threshold_gap=gaps[0],
-            extremes=method.extremes,
-            min_pair_n=method.min_pair_n,
-            replicates=replicates,
-            seed=seed,
-            taper=_taper(values["taper"]),
+            method=replace(Q3Method.take(values), residuals="raw", program=None),
+            **vars(Sampling.take(values)),
+            taper=_taper(values.get("taper", {})),
         )
         spec._check_extent()
         return spec
 
     def to_dict(self) -> dict[str, Any]:
         """The spec with its defaults filled in, as JSON types."""
-        return {**asdict(self), **{name: list(getattr(self, name)) for name in AXES}}
+        method = {key: x for key, x in self.method.to_dict().items() if key in METHOD_KEYS}
+        return {
+            **{name: list(getattr(self, name)) for name in AXES},
+            "threshold_gap": self.threshold_gap,
+            **method,
+            **{name: getattr(self, name) for name in ("replicates", "seed", "taper")},
+        }
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(getattr(self, name)) for name in AXES)
 
-    def method(self, residuals: str = "raw") -> Q3Method:
-        return Q3Method(residuals, self.extremes, self.min_pair_n)
+    def serves(self, method: Q3Method) -> bool:
+        """Whether the grid holds this method's null distributions."""
+        # With everybody kept and nothing missing, every pair has all n persons.
+        free = ("residuals", "program", "min_pair_n" if method.extremes == "keep" else None)
+        own = vars(self.method)
+        return all(value == own[name] for name, value in vars(method).items() if name not in free)
+
+    extremes = property(lambda self: self.method.extremes)
+    min_pair_n = property(lambda self: self.method.min_pair_n)
 
     def slabs(self) -> Iterator[Slab]:
         return map(Slab._make, product(*map(range, self.shape[:3])))
@@ -124,7 +127,7 @@ class GridSpec:
 
     def _check_extent(self) -> None:
         self.design(Slab(-1, -1, -1), (0, 0, 0))  # the largest must fit the limits
-        check_testable(self.n[0], self.method())
+        check_testable(self.n[0], self.method)
         for what, shape, limit in (
             ("cells", self.shape, MAX_GRID_CELLS),
             ("combinations of targeting, person_sd, item_spread", self.shape[3:], MAX_SLAB_CELLS),

@@ -1,7 +1,7 @@
 """How far a grid has come, and what the rest will cost."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ class GridStatus:
         return self.finished == self.cells
 
     def to_dict(self) -> dict[str, Any]:
-        return {**asdict(self), "spec": self.spec.to_dict(), "complete": self.complete}
+        return {**vars(self), "spec": self.spec.to_dict(), "complete": self.complete}
 
     @classmethod
     def from_dict(cls, given: dict[str, Any]) -> "GridStatus":

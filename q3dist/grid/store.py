@@ -110,8 +110,11 @@ class GridStore:
 
     def _check_continues(self, spec: GridSpec) -> None:
         ours, theirs = spec.to_dict(), self.spec.to_dict()
-        if differing := [key for key in ours if ours[key] != theirs[key]]:
-            details = "; ".join(f"{key} {theirs[key]}, not {ours[key]}" for key in differing)
+        if differing := [key for key in ours | theirs if ours.get(key) != theirs.get(key)]:
+            details = "; ".join(
+                f"{key} {theirs.get(key, 'left out')}, not {ours.get(key, 'left out')}"
+                for key in differing
+            )
             raise InputError(
                 f"{self.name} was built from another spec ({details}). It is untouched: "
                 "name a new store."

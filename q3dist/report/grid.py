@@ -16,10 +16,8 @@ def status_text(status: GridStatus) -> Group:
     fewest = spec.replicates_in(Slab(-1, -1, -1))
     tapering = f", falling to {fewest:,}" if fewest < spec.replicates else ""
     table.add_row("replicates", f"{spec.replicates:,} a cell{tapering}; seed {spec.seed}")
-    table.add_row(
-        "conventions",
-        f"both residual types, extremes: {spec.extremes}, threshold_gap {spec.threshold_gap:g}",
-    )
+    method = f"both residual types, extremes: {spec.method.extremes}"
+    table.add_row("conventions", f"{method}, threshold_gap {spec.threshold_gap:g}")
     table.add_row("method version", str(status.method_version))
     return Group(Text(_headline(status), style="bold"), Text(), table)
 

@@ -19,7 +19,7 @@ from q3dist.db.jobs import QueueFull
 from q3dist.errors import InputError
 from q3dist.service import routes, web
 from q3dist.service.guards import API_PREFIX, Guards
-from q3dist.service.problems import describe_failure, describe_invalid, is_requesters_fault
+from q3dist.service.problems import describe_failure, invalid, is_requesters_fault, to_problem
 from q3dist.service.schemas import JOB_REQUEST, LookupQuery
 from q3dist.service.settings import Settings, read_settings
 from q3dist.service.state import Service
@@ -61,9 +61,9 @@ def _outages() -> list[type[Exception]]:
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, ValidationError | RequestValidationError):
-        return JSONResponse({"detail": describe_invalid(error.errors())}, 422)
-    if is_requesters_fault(error):
-        return JSONResponse({"detail": describe_failure(error)}, 422)
+        error = invalid(error.errors())
+    if isinstance(error, InputError) and is_requesters_fault(error):
+        return JSONResponse(to_problem(error), 422)
     if isinstance(error, ClientDisconnect):
         return JSONResponse({"detail": "The request was cut off."}, 400)
     if isinstance(error, QueueFull):

@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Final
 
+from q3dist.execution.errors import Unavailable
 from q3dist.execution.mapper import Progress, block_mapper
+from q3dist.execution.threads import usable_cores
 from q3dist.null.blocks import BlockMapper
 from q3dist.service.problems import describe_failure
 from q3dist.service.settings import Settings
@@ -23,10 +25,6 @@ CHECK_SECONDS: Final = 0.25
 RECONNECT_SECONDS: Final = 1.0
 
 log = logging.getLogger(__name__)
-
-
-class ClusterUnavailable(ConnectionError):
-    """No scheduler answers."""
 
 
 def size_class(seconds: float) -> int:
@@ -59,7 +57,7 @@ class Cluster:
         """A mapper for work of about that many core-seconds. It blocks: use it in a thread."""
         self._connected.wait(PATIENCE_SECONDS)
         if (client := self._client) is None:
-            raise ClusterUnavailable("The service cannot reach its Dask scheduler.")
+            raise Unavailable("The service cannot reach its Dask scheduler.")
         priority = -size_class(seconds)
         with block_mapper(scheduler=client, progress=progress, priority=priority) as map_blocks:
             yield map_blocks
@@ -116,14 +114,13 @@ def _security(settings: Settings) -> "Security":
 def _start_local(stack: ExitStack, security: "Security", threads: int | None) -> str:
     """One worker process is enough: the kernels release the GIL."""
     import dask
-    from dask.system import CPU_COUNT
     from distributed import LocalCluster
 
     # Dask always opens HTTP ports, which ask for no certificate. These serve nothing.
     dask.config.set({f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")})
     cluster = LocalCluster(
         n_workers=1,
-        threads_per_worker=threads or CPU_COUNT,
+        threads_per_worker=threads or usable_cores(),
         host="127.0.0.1",
         protocol="tls://",
         security=security,

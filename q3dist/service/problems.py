@@ -1,32 +1,47 @@
-"""Whose fault an error is, and how to say it without repeating what was sent."""
+"""Whose fault an error is, and its form in HTTP. The client reads that form back."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy.exc import SQLAlchemyError
-
-from q3dist.errors import InputError
+from q3dist.arrays import to_json_types
+from q3dist.errors import InputError, Place, Setting
+from q3dist.execution.errors import Unavailable
 
 MAX_MESSAGE = 500
 
 
 def is_requesters_fault(error: BaseException) -> bool:
-    """To a local user a store out of reach is bad input. Here it is the service's own failure."""
-    is_outage = isinstance(error.__cause__, OSError | SQLAlchemyError)
-    return isinstance(error, InputError) and not is_outage
+    return isinstance(error, InputError) and not isinstance(error, Unavailable)
 
 
 def describe_failure(error: BaseException) -> str:
     """One line that names the cause."""
     text = " ".join(str(error).split())
-    return (text if is_requesters_fault(error) else f"{type(error).__name__}: {text}")[:MAX_MESSAGE]
+    named = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+    return named[:MAX_MESSAGE]
 
 
-def describe_invalid(faults: Sequence[Mapping[str, Any]]) -> str:
-    """The first few of Pydantic's faults, each with the name of its field."""
-    sentences = []
+def invalid(faults: Sequence[Mapping[str, Any]]) -> InputError:
+    """The first few of Pydantic's faults, each with its field but without the value sent."""
+    parts: list[str | Setting] = []
     for fault in faults[:4]:
-        place = ".".join(map(str, fault["loc"]))
-        message = fault["msg"].removeprefix("Value error, ")
-        sentences.append(f"{place}: {message}." if place else f"{message}.")
-    return " ".join(sentences)[:MAX_MESSAGE]
+        if name := ".".join(map(str, fault["loc"])).removeprefix("query.")[:80]:
+            parts += [Setting(name), ": "]
+        parts += [fault["msg"].removeprefix("Value error, ") + ".", " "]
+    return InputError(*parts[:-1])
+
+
+def to_problem(error: InputError) -> dict[str, Any]:
+    """The body of a refusal: see `schemas.Problem`."""
+    parts = [x[:MAX_MESSAGE] if isinstance(x, str) else to_json_types(vars(x)) for x in error.parts]
+    return {
+        "detail": describe_failure(error),
+        "parts": parts,
+        "settings": [part for part in parts if not isinstance(part, str)],
+        "place": error.place and vars(error.place),
+    }
+
+
+def from_problem(body: Mapping[str, Any]) -> InputError:
+    parts = [x if isinstance(x, str) else Setting(**x) for x in body.get("parts", [body["detail"]])]
+    return InputError(*parts, place=Place(**body["place"]) if body.get("place") else None)

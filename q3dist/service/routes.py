@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from q3dist.db.jobs import Job
 from q3dist.errors import InputError
 from q3dist.lookup.answer import CriticalValue
-from q3dist.service.schemas import JOB_REQUEST, JobState, LookupJob, LookupQuery, Problem
+from q3dist.service.schemas import JobState, LookupJob, LookupQuery, Problem, read_job_request
 from q3dist.service.state import Service, ServiceDep, get_service
 from q3dist.service.work import to_request
 
@@ -75,9 +75,7 @@ async def critical_value(http: Request) -> Response:
 async def submit_job(http: Request, service: ServiceDep) -> Response:
     """Start a job. Identical requests share one computation, each under an id of its own."""
     body = await http.body()
-    return await run_in_threadpool(
-        lambda: _accepted(service.submit(JOB_REQUEST.validate_json(body)))
-    )
+    return await run_in_threadpool(lambda: _accepted(service.submit(read_job_request(body))))
 
 
 @router.get("/v1/jobs/{job_id}", response_model=JobState, responses=_problems(401, 404, 422, 503))

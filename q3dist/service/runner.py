@@ -16,7 +16,7 @@ from q3dist.db.jobs import Attempt, JobStore
 from q3dist.service.cluster import SIZES, Cluster, size_class
 from q3dist.service.lookups import Lookups
 from q3dist.service.problems import describe_failure, is_requesters_fault
-from q3dist.service.schemas import JOB_REQUEST
+from q3dist.service.schemas import read_job_request
 from q3dist.service.settings import Settings
 from q3dist.service.work import plan
 
@@ -130,7 +130,7 @@ class Runner:
     def _compute(self, running: _Running) -> tuple[str, Callable[[], bool]]:
         """Do the work. Return what came of it, and the call that records that."""
         attempt = running.attempt
-        asked = JOB_REQUEST.validate_json(attempt.request)
+        asked = read_job_request(attempt.request)
         while True:
             work = plan(asked, self._lookups, self._settings)
             if (size := size_class(work.seconds)) > attempt.size:

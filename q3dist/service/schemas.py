@@ -3,15 +3,32 @@
 These check types and lengths. What the values may be is for the package's own classes to say.
 """
 
+from collections.abc import Callable, Collection
+from dataclasses import MISSING, fields
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, TypeAdapter, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+    field_validator,
+)
 
 from q3dist import limits
 from q3dist.db.jobs import Status
+from q3dist.errors import Place, Setting
+from q3dist.grid.spec import AXES
+from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
-from q3dist.null.design import Design
+from q3dist.null.design import Design, DesignOptions
+from q3dist.options import Bundle, described
+from q3dist.service.problems import invalid
 from q3dist.version import METHOD_VERSION
 
 MAX_AXIS_LENGTH = 100
@@ -25,30 +42,34 @@ class _Closed(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
-
-class _Study(_Closed):
-    items: int = Field(description="Number of items.")
-    n: int = Field(description="Number of persons.")
-    categories: int = Field(description="Categories of each item: 2 if right/wrong.")
-    targeting: float = Field(description="Mean person minus mean item location, in logits.")
+    def stated(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
-class LookupQuery(_Study):
+Model = TypeVar("Model", bound=type[_Closed])
+
+
+def _keywords_of(*sources: Any, lists: Collection[str] = ()) -> Callable[[Model], Model]:
+    """Add the fields of dataclasses to a model. An option that is left out is None, not stated."""
+    bundles: Any = filter(lambda x: issubclass(x, Bundle), (DesignOptions, Q3Method, *sources))
+    helps = {each.name: described(each) for bundle in bundles for each in bundle.options()}
+
+    def add(model: Model) -> Model:
+        added: dict[str, Any] = {}
+        for each in (each for source in sources for each in fields(source)):
+            kind: Any = Axis if each.name in lists else each.type
+            kind, default = (kind, ...) if each.default is MISSING else (kind | None, None)
+            added[each.name] = kind, Field(default, description=helps.get(each.name))
+        wider = create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
+        return cast(Model, wider)
+
+    return add
+
+
+@_keywords_of(Request)
+class LookupQuery(_Closed):
     """The keywords of `q3dist.critical_value`."""
 
-    person_sd: float | None = Field(None, description="If left out: 1, with a range.")
-    item_spread: float | None = Field(None, description="If left out: 2, with a range.")
-    threshold_gap: float | None = Field(None, description="If left out: 1.")
-    statistic: str = Field("q3_star", description="q3_star or q3_max.")
-    alpha: float = Field(0.05, description="From 0.001 to 0.5.")
-    residuals: str | None = Field(None, description="raw (if left out) or standardized.")
-    extremes: str | None = Field(None, description="keep (if left out) or drop.")
-    min_pair_n: int = Q3Method.min_pair_n
-    estimator: str | None = Field(None, description="Behind `observed`: wle or ml.")
-    observed: float | None = Field(None, description="A value to judge.")
-    tolerance: float | None = Field(None, description="Largest error, as a share of Q3,*.")
-    replicates: int | None = Field(None, description="Of a simulation, if one is needed.")
-    seed: int = 0
     grid: bool = Field(True, description="false simulates this very design.")
 
 
@@ -74,24 +95,15 @@ class _Versioned(_Closed):
         return version
 
 
-class SimulationJob(_Versioned):
-    residuals: str = Q3Method.residuals
-    extremes: str = Q3Method.extremes
-    min_pair_n: int = Q3Method.min_pair_n
-    replicates: int = Sampling.replicates
-    seed: int = 0
-
-
-class DesignJob(SimulationJob, _Study):
+@_keywords_of(Design, Q3Method, Sampling)
+class DesignJob(_Versioned):
     """Every replicate of a design's null distribution."""
 
     kind: Literal["design"]
-    person_sd: float = Design.person_sd
-    item_spread: float = Design.item_spread
-    threshold_gap: float = Design.threshold_gap
 
 
-class ParametersJob(SimulationJob):
+@_keywords_of(Q3Method, Sampling)
+class ParametersJob(_Versioned):
     """Every replicate of the null distribution at given thresholds and person locations."""
 
     kind: Literal["parameters"]
@@ -106,20 +118,10 @@ class BootstrapJob(_Versioned):
     request: dict[str, Any]
 
 
+@_keywords_of(Design, Q3Method, Sampling, lists=AXES)
 class Spec(_Closed):
     """The keys of a grid's TOML file."""
 
-    items: Axis
-    n: Axis
-    categories: Axis
-    targeting: Axis
-    person_sd: Axis | None = None
-    item_spread: Axis | None = None
-    threshold_gap: float | None = None
-    extremes: str | None = None
-    min_pair_n: int | None = None
-    replicates: int | None = None
-    seed: int | None = None
     taper: dict[str, float] | None = None
 
 
@@ -152,6 +154,13 @@ JobRequest = Annotated[
 JOB_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 
+def read_job_request(text: str | bytes) -> JobRequest:
+    try:
+        return JOB_REQUEST.validate_json(text)
+    except ValidationError as error:  # a fault's place begins with the job's kind
+        raise invalid([{**x, "loc": x["loc"][1:]} for x in error.errors()]) from None
+
+
 class JobProgress(BaseModel):
     """Tasks finished in the current step."""
 
@@ -175,3 +184,6 @@ class JobState(BaseModel):
 
 class Problem(BaseModel):
     detail: str
+    parts: list[str | Setting] = Field([], description="Of bad input: `detail`, in pieces.")
+    settings: list[Setting] = Field([], description="The fields that it mentions.")
+    place: Place | None = None

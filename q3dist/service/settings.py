@@ -16,9 +16,9 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from q3dist import limits
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.execution.mapper import MAX_WORKERS
-from q3dist.service.problems import describe_invalid
+from q3dist.service.problems import invalid
 
 
 def _split(given: object) -> object:
@@ -90,7 +90,9 @@ class Settings(BaseSettings):
         if seconds > self.max_job_seconds:
             raise InputError(
                 f"This would take about {seconds:,.0f} core-seconds; this service's limit is "
-                f"{self.max_job_seconds:,g}. Use fewer replicates, or run it on your own machine."
+                f"{self.max_job_seconds:,g}. Use fewer ",
+                Setting("replicates"),
+                ", or run it on your own machine.",
             )
 
 
@@ -99,7 +101,7 @@ def read_settings(**given: Any) -> Settings:
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        raise InputError(describe_invalid(error.errors())) from None
+        raise InputError(str(invalid(error.errors()))) from None  # not all are options
 
 
 def is_loopback(host: str) -> bool:

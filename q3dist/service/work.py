@@ -10,19 +10,15 @@ import numpy as np
 
 from q3dist.db.jobs import Order
 from q3dist.db.keys import ResultKey
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.grid.spec import GridSpec
 from q3dist.grid.status import cell_seconds, survey
 from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import replicate_seconds, shape_seconds
-from q3dist.null.design import Design
-from q3dist.null.simulation import (
-    check_parameters,
-    check_testable,
-    simulate_parameters,
-)
+from q3dist.null.design import Design, DesignOptions
+from q3dist.null.simulation import check_parameters, check_testable, simulate_parameters
 from q3dist.service import schemas
 from q3dist.service.cluster import size_class
 from q3dist.service.lookups import Lookups
@@ -69,8 +65,9 @@ def plan(asked: schemas.JobRequest, lookups: Lookups, settings: Settings) -> Wor
     settings.check_cost(work.seconds)
     if work.replicates > settings.max_replicates:
         raise InputError(
-            f"This would take {work.replicates:,} replicates; this service's limit is "
-            f"{settings.max_replicates:,}."
+            f"This would take {work.replicates:,} ",
+            Setting("replicates"),
+            f"; this service's limit is {settings.max_replicates:,}.",
         )
     return work
 
@@ -82,10 +79,7 @@ def to_order(asked: schemas.JobRequest, work: Work) -> Order:
 
 
 def to_request(query: schemas.LookupQuery) -> Request:
-    keywords = vars(query).copy()
-    del keywords["grid"]
-    keywords.pop("kind", None)
-    return Request(**keywords)
+    return Request(**{k: v for k, v in query.stated().items() if k not in ("grid", "kind")})
 
 
 def _digest(text: str) -> str:
@@ -116,16 +110,11 @@ def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
     return Work(_key_seconds(needed), needed.replicates, run, subject.id)
 
 
-def _check_simulation(asked: schemas.SimulationJob, persons: int) -> Q3Method:
-    method = Q3Method(asked.residuals, asked.extremes, asked.min_pair_n)
-    Sampling(asked.replicates, asked.seed)
-    check_testable(persons, method)
-    return method
-
-
 def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
-    design = Design(**asked.model_dump(include=set(Design.__dataclass_fields__)))
-    key = ResultKey(design, _check_simulation(asked, design.n), asked.replicates, asked.seed)
+    stated = asked.stated()
+    design, method = Design(**DesignOptions.take(stated).stated()), Q3Method.take(stated)
+    check_testable(design.n, method)
+    key = ResultKey(design, method, **vars(Sampling.take(stated)))
 
     def run(map_blocks: BlockMapper) -> Record:
         null = lookups.results.load(key) or lookups.stored.simulate(key, map_blocks)
@@ -138,19 +127,14 @@ def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
 def _plan_parameters(asked: schemas.ParametersJob) -> Work:
     thresholds, persons = [np.array(steps) for steps in asked.thresholds], np.array(asked.persons)
     check_parameters(thresholds, persons)
-    method = _check_simulation(asked, len(persons))
+    method, sampling = Q3Method.take(asked.stated()), Sampling.take(asked.stated())
+    check_testable(len(persons), method)
 
     def run(map_blocks: BlockMapper) -> Record:
-        return simulate_parameters(
-            thresholds,
-            persons,
-            method,
-            Sampling(asked.replicates, asked.seed),
-            map_blocks=map_blocks,
-        ).to_record()
+        return simulate_parameters(thresholds, persons, method, sampling, map_blocks).to_record()
 
     each = shape_seconds(len(persons), len(thresholds), sum(map(len, thresholds)))
-    return Work(each * asked.replicates, asked.replicates, run)
+    return Work(each * sampling.replicates, sampling.replicates, run)
 
 
 def _plan_bootstrap(asked: schemas.BootstrapJob) -> Work:
@@ -163,7 +147,7 @@ def _plan_bootstrap(asked: schemas.BootstrapJob) -> Work:
 
 
 def _plan_grid(asked: schemas.GridJob, lookups: Lookups) -> Work:
-    spec = GridSpec.from_dict(asked.spec.model_dump(exclude_none=True))
+    spec = GridSpec.from_dict(asked.spec.stated())
     if (slabs := math.prod(spec.shape[:3])) > MAX_GRID_SLABS:
         raise InputError(
             f"The spec has {slabs:,} combinations of items, n and categories; a job's limit is "
@@ -172,7 +156,7 @@ def _plan_grid(asked: schemas.GridJob, lookups: Lookups) -> Work:
     if (longest := max(cell_seconds(spec, slab) for slab in spec.slabs())) > MAX_CELL_SECONDS:
         raise InputError(
             f"The spec's largest cell would take about {longest:,.0f} core-seconds; a job's "
-            f"limit is {MAX_CELL_SECONDS}. Use fewer replicates, or `q3dist grid build`."
+            f"limit is {MAX_CELL_SECONDS}. Use fewer replicates, or build the grid yourself."
         )
     return Work(
         survey(spec, None).core_hours * 3_600,

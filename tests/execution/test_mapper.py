@@ -9,6 +9,7 @@ from distributed import Client
 
 from q3dist import InputError
 from q3dist.execution.mapper import block_mapper
+from q3dist.null.blocks import checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,15 @@ def test_an_interrupted_reader_leaves_few_tasks_run_and_no_threads():
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("q3dist")]
 
 
+def test_leaving_stops_running_tasks_at_their_checkpoints():
+    def endless_after_the_first(number):
+        while number:
+            checkpoint()
+
+    with block_mapper(workers=2) as map_blocks:
+        assert next(map_blocks(endless_after_the_first, range(9), label="x")) is None
+
+
 def test_a_cluster_retries_a_task_that_raises(client, tmp_path):
     def fail_once(path):
         if not path.exists():
@@ -85,11 +95,11 @@ def test_a_cluster_retries_a_task_that_raises(client, tmp_path):
         assert list(map_blocks(fail_once, [tmp_path / "a"], label="x")) == ["a"]
 
 
-def test_threads_do_not_import_distributed():
+def test_threads_do_not_import_dask():
     code = (
         "import sys; from q3dist.execution.mapper import block_mapper\n"
         "with block_mapper(workers=2) as m: assert sum(m(abs, range(9), label='')) == 36\n"
-        "assert 'distributed' not in sys.modules"
+        "assert 'dask' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
