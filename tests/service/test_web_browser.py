@@ -190,7 +190,7 @@ def test_upload_from_a_messy_file_to_a_saved_report(page, expect, tmp_path):
     page.goto("/analyze")
     page.set_input_files("#file", file)
     reading = page.locator("#reading")
-    expect(reading).to_contain_text("enter 9 under “Missing codes”")
+    expect(reading).to_contain_text("“Missing codes: 9”")
     expect(page.get_by_label("age is an item")).not_to_be_checked()
     expect(page.get_by_role("rowheader", name=markup)).to_be_visible()
     page.get_by_label("Missing codes").fill("9")

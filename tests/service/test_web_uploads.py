@@ -13,9 +13,9 @@ import xlsxwriter
 from processes import Server, until
 
 import q3dist
-from q3dist.errors import InputError
+from q3dist.errors import InputError, sentences
 from q3dist.responses.reader import Upload, read_responses
-from q3dist.service.uploads.wording import reworded
+from q3dist.service.uploads.fields import on_page
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "questionnaire.csv"
 LONG = {"replicates": 5_000_000}
@@ -207,22 +207,22 @@ def two_sheets():
 @pytest.mark.parametrize(
     ("content", "options", "advice"),
     [
-        (changed(0, 9), {}, "enter 9 under “Missing codes”."),
-        (changed(0, -9), {}, "enter -9 under “Missing codes”."),
-        (changed(0, 17), {"items": "A*"}, "enter 0:17 under “Code range”."),
-        (changed(0, "no idea"), {"items": "A*"}, "enter no idea under “Missing codes”; or"),
-        (changed(0, 1.5), {"items": "A*"}, "not an item, untick it."),
-        (changed(2, lambda score: 3 - score, slice(1, None)), {}, "switch “Reverse”"),
+        (changed(0, 9), {}, "“Missing codes: 9”"),
+        (changed(0, -9), {}, "“Missing codes: -9”"),
+        (changed(0, 17), {"items": "A*"}, "“Code range: 0:17”"),
+        (changed(0, "no idea"), {"items": "A*"}, "“Missing codes: no idea”"),
+        (changed(0, 1.5), {"items": "A*"}, "“Items”"),
+        (changed(2, lambda score: 3 - score, slice(1, None)), {}, "“Reverse: A3”"),
         (as_csv(rasch_table()), {"codes": "many"}, "“Code range” takes"),
         (as_csv(rasch_table()), {"sheet": "2"}, "“Sheet” is for workbooks"),
-        (two_sheets(), {}, "under “Sheet”: Post."),
+        (two_sheets(), {}, "“Sheet” for another: Post."),
     ],
     ids=range(9),
 )
 def test_the_readers_advice_names_the_pages_fields(content, options, advice):
     try:
-        message = " ".join(read_responses(Upload("study", content), **options).warnings)
+        message = sentences(*read_responses(Upload("study", content), **options).warnings)
     except InputError as error:
-        message = str(error)
-    assert advice in reworded(message)
-    assert "--" not in reworded(message)
+        message = error.message
+    assert advice in message.worded(on_page)
+    assert "--" not in message.worded(on_page)

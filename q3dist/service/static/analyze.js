@@ -63,6 +63,7 @@ async function chooseFile() {
 function showReading(found) {
   const notice = (kind, text) => element("p", { className: `notice ${kind}` }, text);
   const messages = [];
+  for (const id of ["missing", "codes", "sheet"]) byId(id).ariaInvalid = Boolean(found.marked?.includes(id));
   if (found.problem) messages.push(notice("problem", found.problem));
   else {
     const size = `${counted(found.persons, "person")} and ${counted(found.items, "item")}`;

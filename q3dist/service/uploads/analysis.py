@@ -18,12 +18,8 @@ from q3dist.service.uploads.reading import Submission
 
 def report_on(submission: Submission, core_seconds: float, emit: Callable[..., None]) -> str:
     """The report's HTML. Progress goes to `emit`, first when the request has been accepted."""
-    given = submission.choices
-    options = AnalysisOptions(
-        Q3Method(given.residuals, given.extremes),
-        Sampling(given.replicates, given.seed),
-        Inference(given.alpha),
-    )
+    given, stated = submission.choices, submission.choices.options
+    options = AnalysisOptions(Q3Method.take(stated), Sampling.take(stated), Inference.take(stated))
     responses = submission.responses()
     testlets = resolve_testlets(given.testlets, responses) if given.testlets else None
 
@@ -49,7 +45,8 @@ def report_on(submission: Submission, core_seconds: float, emit: Callable[..., N
 
     # The full price is known only after the fit. This lower bound refuses at once.
     persons, items = responses.scores.shape
-    check_cost(shape_seconds(persons, items, int(responses.max_scores.sum())) * given.replicates)
+    each = shape_seconds(persons, items, int(responses.max_scores.sum()))
+    check_cost(each * options.sampling.replicates)
     emit(label="Fitting the Rasch model")
     logging.getLogger("q3dist").addFilter(tell_of_compiling)
     with block_mapper(progress=progress) as map_blocks:

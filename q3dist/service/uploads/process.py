@@ -36,7 +36,7 @@ def main(task: str, core_seconds: str, memory_megabytes: str) -> None:
         print(json.dumps(event), file=output)
 
     from q3dist.errors import InputError
-    from q3dist.service.uploads.wording import reworded
+    from q3dist.service.uploads.fields import on_page
 
     try:
         from q3dist.service.uploads.reading import Submission
@@ -49,7 +49,7 @@ def main(task: str, core_seconds: str, memory_megabytes: str) -> None:
 
             emit(report=report_on(submission, float(core_seconds), emit))
     except InputError as error:
-        emit(status=422, detail=reworded(str(error)))
+        emit(status=422, detail=error.worded(on_page))
     except (MemoryError, BrokenPipeError):
         raise  # the server explains the one, and has gone in the other
     except Exception as error:

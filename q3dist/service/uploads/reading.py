@@ -6,38 +6,27 @@ from typing import Any, BinaryIO, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, worded
 from q3dist.limits import MIN_ITEMS
-from q3dist.method import Sampling
 from q3dist.responses.model import Responses
-from q3dist.responses.reader import (
-    ColumnReport,
-    ReadOptions,
-    Upload,
-    inspect_columns,
-    read,
-)
-from q3dist.service.uploads.wording import reworded
+from q3dist.responses.reader import ColumnReport, ReadOptions, Upload, inspect_columns, read
+from q3dist.service.uploads.fields import on_page
 
 
 class Choices(BaseModel):
     """The page's fields. `ticks` says of a column whether it is an item, where the user did."""
 
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="allow", strict=True)
+    __pydantic_extra__: dict[str, str | float | int | bool | None]  # the bundles' options
 
     name: str = Field("The file", max_length=300)
     ticks: dict[str, bool] = {}
     reverse: list[str] = []
-    missing: str | None = None
-    codes: str | None = None
-    sheet: str | None = None
-    header: bool | None = None
     testlets: dict[str, list[str]] = {}  # never text, which could be taken for a path
-    residuals: str = "raw"
-    extremes: str = "keep"
-    alpha: float = 0.05
-    replicates: int = Sampling.replicates
-    seed: int = 0
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.__pydantic_extra__)
 
 
 @dataclass(frozen=True)
@@ -57,16 +46,9 @@ class Submission:
             raise InputError(f"The options are wrong in {place}: {first['msg']}.") from None
         return cls(choices, Upload(choices.name, content))
 
-    @property
-    def _layout(self) -> ReadOptions:
-        given = self.choices
-        return ReadOptions(
-            missing=given.missing, codes=given.codes, sheet=given.sheet, header=given.header
-        )
-
     @cached_property
     def columns(self) -> tuple[ColumnReport, ...]:
-        return inspect_columns(self.file, self._layout)
+        return inspect_columns(self.file, ReadOptions.take(self.choices.options))
 
     def responses(self) -> Responses:
         """The ticked columns. With the recognized ticks, this is what `q3dist analyze` reads."""
@@ -77,12 +59,12 @@ class Submission:
         if is_own and len(items) < MIN_ITEMS:
             raise InputError(f"Tick at least {MIN_ITEMS} columns as items.")
         options = replace(
-            self._layout,
+            ReadOptions.take(self.choices.options),
             items=items if is_own else None,
             reverse=[name for name in self.choices.reverse if name in items] or None,
         )
         found = read(self.file, options)
-        return replace(found, warnings=tuple(map(reworded, found.warnings)))
+        return replace(found, warnings=tuple(worded(text, on_page) for text in found.warnings))
 
     def describe(self) -> dict[str, Any]:
         """The columns, with either what would be analyzed or the problem to solve first."""
@@ -90,7 +72,8 @@ class Submission:
         try:
             found = self.responses()
         except InputError as error:
-            return {"columns": columns, "problem": reworded(str(error))}
+            marked = [setting.name for setting in error.settings]
+            return {"columns": columns, "problem": error.worded(on_page), "marked": marked}
         scales = zip(found.items, found.lowest_codes, found.max_scores, strict=True)
         return {
             "columns": columns,
