@@ -77,7 +77,7 @@ def run(study: Study, data_sets: int, seed: int) -> None:
     for _ in range(data_sets):
         scores, tops = study.draw(rng)
         names, fit = [str(item) for item in range(len(tops))], fit_conditional(scores, tops)
-        groups = ScoreGroups.of(fit)
+        groups = ScoreGroups(fit)
         fits = item_restscore_fit(names, scores, groups)
         items.append([item.p_value <= ALPHA for item in fits])
         adjusted.append(any(item.p_adjusted <= ALPHA for item in fits))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from q3dist.diagnostics.options import AnalysisOptions, Inference
-from q3dist.errors import InputError, whole_number
+from q3dist.errors import InputError, Setting, whole_number
 from q3dist.execution.mapper import Execution
 from q3dist.formats.cells import to_number
 from q3dist.method import Q3Method, Sampling
@@ -71,7 +71,9 @@ def compare_remedies(
     options = AnalysisOptions(method, sampling, inference)
     max_deletions = whole_number("max_deletions", max_deletions, 0, MOST_DELETIONS)
     if model is not None and write is None:
-        raise InputError("--model chooses the data to write. Name a file for them with --write.")
+        raise InputError(
+            Setting("model"), " chooses the data to save, and needs ", Setting("write")
+        )
     if write is not None:
         source = data if isinstance(data, str | os.PathLike) else getattr(data, "path", None)
         inputs = [source] if isinstance(source, str | os.PathLike) else []
@@ -103,7 +105,7 @@ def _split(group: Group, data: Any, responses: Responses) -> Split:
     if isinstance(group, str):
         return Split.of_labels(group, responses.column(group))
     if not isinstance(group, Iterable):
-        raise InputError(f"group takes a column's name or one label a row, not {group!r}.")
+        raise InputError(Setting("group"), f" takes a column's name or labels, not {group!r}.")
     is_frame = hasattr(data, "iloc")
     if is_frame and hasattr(group, "iloc") and not data.index.equals(group.index):  # type: ignore[attr-defined]
         raise InputError("group and the data differ in their index. Align them first.")

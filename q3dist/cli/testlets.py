@@ -9,7 +9,7 @@ from q3dist.cli.console import progress_bars
 from q3dist.cli.outputs import Outputs
 from q3dist.cli.remote import calls
 from q3dist.diagnostics.options import Inference
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.execution.mapper import Execution
 from q3dist.method import Q3Method, Sampling
 from q3dist.responses.options import ReadOptions
@@ -43,10 +43,8 @@ def testlets(
 ) -> None:
     """Fit the Rasch testlet model: which testlets are dependent, and how much does it matter?"""
     if testlets is None:
-        raise InputError(
-            "Say which items belong together with --testlets: a two-column file (item, testlet), "
-            'a block size such as 3, or patterns such as "A*,B*".'
-        )
+        ways = ': a two-column file (item, testlet), a block size, or patterns such as "A*,B*".'
+        raise InputError("Say which items belong together with ", Setting("testlets"), ways)
     wanted = Outputs.take(keywords)
     wanted.check("testlets", inputs=[file, testlets])
     with calls(server) as local_or_remote, progress_bars() as progress:

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, gammaln, xlog1py, xlogy
 from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores
 from q3dist.engine.fitting import RaschFit, fit_rasch
 from q3dist.engine.pipeline import Rules
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.cells import to_text
 from q3dist.remedies.score_groups import ScoreGroups
 
@@ -33,17 +33,15 @@ class Split(NamedTuple):
         texts = [to_text(label) for label in labels]
         spelling = {text.casefold(): text for text in sorted(set(texts), reverse=True) if text}
         if not 2 <= len(spelling) <= MOST_GROUPS:
-            raise InputError(
-                f"--group needs 2 to {MOST_GROUPS} different values, but {by} has "
-                f"{len(spelling):,}."
-            )
+            problem = f" needs 2 to {MOST_GROUPS} different values, but {by} has {len(spelling):,}."
+            raise InputError(Setting("group"), problem)
         numbers = {key: number for number, key in enumerate(sorted(spelling))}
         of_person = np.array([numbers.get(text.casefold(), -1) for text in texts])
         return cls(by, tuple(spelling[key] for key in numbers), of_person)
 
 
 @dataclass(frozen=True)
-class LikelihoodRatio:
+class ChiSquareTest:
     """A chi-square test. With `df` 0 there is nothing to test, and the rest is NaN."""
 
     statistic: float
@@ -51,14 +49,14 @@ class LikelihoodRatio:
     p_value: float
 
     @classmethod
-    def of(cls, statistic: float, df: float) -> "LikelihoodRatio":
+    def of(cls, statistic: float, df: float) -> "ChiSquareTest":
         if df <= 0:
             return cls(math.nan, 0, math.nan)
         return cls(statistic, df, float(chdtrc(df, statistic)))
 
 
 @dataclass(frozen=True)
-class AndersenTest(LikelihoodRatio):
+class AndersenTest(ChiSquareTest):
     """The test as eRm makes it, and the test of all items.
 
     Attributes
@@ -79,7 +77,7 @@ class AndersenTest(LikelihoodRatio):
     groups: Mapping[str, int]
     incomplete: tuple[str, ...]
     left_out: tuple[str, ...]
-    all_items: LikelihoodRatio
+    all_items: ChiSquareTest
 
 
 def fit_conditional(scores: Scores, tops: Ints) -> RaschFit:
@@ -118,10 +116,10 @@ def _maximum(scores: Scores, tops: Ints, fit: RaschFit | None = None) -> tuple[f
     return fit.log_likelihood, fit.n_parameters
 
 
-def _ratio(parts: Sequence[Scores], tops: Ints, whole: RaschFit | None) -> LikelihoodRatio:
+def _ratio(parts: Sequence[Scores], tops: Ints, whole: RaschFit | None) -> ChiSquareTest:
     together, shared = _maximum(np.concatenate(parts), tops, whole)
     apart, separate = zip(*(_maximum(part, tops) for part in parts), strict=True)
-    return LikelihoodRatio.of(max(2 * (sum(apart) - together), 0.0), sum(separate) - shared)
+    return ChiSquareTest.of(max(2 * (sum(apart) - together), 0.0), sum(separate) - shared)
 
 
 def _mean_deviance(expected: Floats) -> Floats:
@@ -176,7 +174,7 @@ def andersen_test(
     incomplete_names = tuple(name for name, gap in zip(names, incomplete, strict=True) if gap)
     test = all_items = _ratio(parts, tops, groups.fit if (split.of_person >= 0).all() else None)
     if test.df:
-        all_items = LikelihoodRatio.of(test.statistic, _mean_statistic(groups, split))
+        all_items = ChiSquareTest.of(test.statistic, _mean_statistic(groups, split))
     if incomplete.any():
         reduced = _ratio([part[:, ~incomplete] for part in parts], tops[~incomplete], None)
         test = reduced if reduced.df else all_items

@@ -49,7 +49,7 @@ class _Examiner(NamedTuple):
         repaired, kept = repair.apply(self.responses)
         analysis = analyze_responses(repaired, None, self.options, self.map_blocks)
         scores, names = repaired.scores, self.responses.items
-        groups = ScoreGroups.of(fit_conditional(scores, repaired.max_scores))
+        groups = ScoreGroups(fit_conditional(scores, repaired.max_scores))
         split = self.split and self.split._replace(of_person=self.split.of_person[kept])
         trait = Trait.of(groups)
         used = {member for members in repair.members for member in members}

@@ -9,7 +9,7 @@ from q3dist.diagnostics.result import Analysis
 from q3dist.remedies.andersen import AndersenTest
 from q3dist.remedies.information import Information
 from q3dist.remedies.repairs import Kind, Repair
-from q3dist.remedies.restscore import ItemFit
+from q3dist.remedies.restscore import RestscoreFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class RemedyModel:
     deleted: tuple[str, ...]
     merged: Mapping[str, tuple[str, ...]]
     lost_answers: int = field(repr=False)
-    item_fit: tuple[ItemFit, ...] = field(repr=False)
+    item_fit: tuple[RestscoreFit, ...] = field(repr=False)
     andersen: AndersenTest = field(repr=False)
     information: Information = field(repr=False)
     analysis: Analysis = field(repr=False)

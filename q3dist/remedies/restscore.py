@@ -20,7 +20,7 @@ _FEWEST_OTHER_ANSWERS = 5
 
 
 @dataclass(frozen=True)
-class ItemFit:
+class RestscoreFit:
     """An item's Goodman-Kruskal gamma with the rest score. NaN where it cannot be tested.
 
     Attributes
@@ -118,7 +118,7 @@ def _variances(groups: ScoreGroups, tables: _Tables, slopes: Floats) -> Floats:
 
 def item_restscore_fit(
     names: Sequence[str], scores: Scores, groups: ScoreGroups
-) -> tuple[ItemFit, ...]:
+) -> tuple[RestscoreFit, ...]:
     """Test every item. The groups' fit is by full conditional ML, as the standard errors assume."""
     tables = _Tables(groups)
     seen, predicted = np.zeros((2, tables.nowhere + 1))
@@ -137,5 +137,5 @@ def item_restscore_fit(
     for name, *row, z in zip(names, observed, expected, errors, z_scores, strict=True):
         p_value = erfc(abs(z) / sqrt(2)) if isfinite(z) else nan
         numbers_of_item = map(float, (*row, z, p_value, np.minimum(p_value * tested, 1)))
-        fits.append(ItemFit(name, *numbers_of_item))
+        fits.append(RestscoreFit(name, *numbers_of_item))
     return tuple(fits)

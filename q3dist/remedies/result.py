@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from q3dist.arrays import Floats, to_json_types
 from q3dist.diagnostics.displayed import Displayed
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.remedies.information import Trait
 from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.recommendation import Recommendation
@@ -85,7 +85,7 @@ class RemedyComparison(Displayed):
         if model in self.skipped:
             raise InputError(f"The model {model!r} was not fitted. {self.skipped[str(model)]}")
         choices = listing((f"{number} ({each.name})" for number, each in numbered.items()), 20)
-        raise InputError(f"--model: there is no model {model!r}. The models are {choices}.")
+        raise InputError(Setting("model"), f" must be one of {choices}, not {model!r}.")
 
     def repaired(self, model: str | int | None = None) -> "pd.DataFrame":
         """A model's data, after the source's other columns. See `model` for the choice of it.

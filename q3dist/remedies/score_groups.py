@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Floats, Ints
 from q3dist.engine.fitting import RaschFit
 from q3dist.engine.parameters import category_chances, item_information
 
@@ -29,42 +26,18 @@ class Spectrum(NamedTuple):
     shares: NDArray[np.complex128]  # (groups, frequencies, cells)
 
 
-@dataclass(frozen=True, eq=False)
 class ScoreGroups:
     """One row a group, by pattern and then by rising total. A cell is an item's used category."""
 
-    fit: RaschFit
-    pattern: Ints
-    answered: Flags  # (groups, items)
-    totals: Ints
-    sizes: Ints
-    locations: Floats
-    of_person: Ints  # each person's group, in the order of the data
-
-    @classmethod
-    def of(cls, fit: RaschFit) -> "ScoreGroups":
+    def __init__(self, fit: RaschFit) -> None:
         groups = fit.groups
-        return cls(
-            fit=fit,
-            pattern=groups.pattern,
-            answered=fit.layout.answered[groups.pattern],
-            totals=groups.totals,
-            sizes=groups.sizes,
-            locations=fit.locations[groups.first],
-            of_person=groups.of_person,
-        )
-
-    @cached_property
-    def cells(self) -> tuple[Ints, Ints]:
-        """Each cell's item and score."""
-        item, score = np.nonzero(np.isfinite(self.fit.log_weights))
-        return item, score
-
-    @cached_property
-    def chances(self) -> Floats:
-        """P(cell | total) as (groups, cells); 0 for an item that the group did not answer."""
+        self.fit, self.pattern, self.of_person = fit, groups.pattern, groups.of_person
+        self.totals, self.sizes = groups.totals, groups.sizes
+        self.answered = fit.layout.answered[groups.pattern]
+        self.locations = fit.locations[groups.first]
+        self.cells = np.nonzero(np.isfinite(fit.log_weights))  # each cell's item and score
         parts = [(weights[:, None] @ shares)[:, 0].real for _, weights, shares in self.spectra()]
-        return np.concatenate(parts).clip(0, 1)
+        self.chances = np.concatenate(parts).clip(0, 1)  # P(cell | total); 0 if not answered
 
     def spectra(self) -> Iterator[Spectrum]:
         """All groups, a few at a time."""

@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import PurePath
 from typing import TypeAlias, TypeVar
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.cells import to_text
 from q3dist.formats.sources import Source, Upload
 from q3dist.responses.model import Responses
@@ -20,6 +20,7 @@ TestletSpec: TypeAlias = Mapping[str, Selection] | Source | int | Sequence[Selec
 PairSpec: TypeAlias = str | Iterable[Selection]
 Members = TypeVar("Members")
 
+_TESTLETS, _PAIRS = Setting("testlets"), Setting("pairs")
 _FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".sav", ".dta")
 
 
@@ -57,7 +58,7 @@ def resolve_testlets(
         for key, members in named:
             _add(groups, name := to_text(key), names.select(members, f"Testlet {name}"))
     else:
-        raise InputError(f"--testlets takes a file, a block size or name patterns, not {spec!r}.")
+        raise InputError(_TESTLETS, f" takes a file, a block size or name patterns, not {spec!r}.")
     _check_disjoint(groups, names.names)
     for name, members in groups.items():
         if len(members) == 1:
@@ -71,7 +72,7 @@ def resolve_testlets(
     }
     testlets = {name: members for name, members in testlets.items() if len(members) > 1}
     if not testlets:
-        raise InputError("--testlets gives no testlet with at least 2 items that vary.")
+        raise InputError(_TESTLETS, " gives no testlet with at least 2 items that vary.")
     for name, members in testlets.items():
         if len(members) == len(kept):
             raise InputError(f"Testlet {name} holds every item, which leaves nothing to compare.")
@@ -109,19 +110,15 @@ def resolve_pairs(spec: PairSpec, items: Responses | Sequence[str]) -> list[tupl
         is_list = ";" not in spec and any(not names.named(term) for term in split_terms(spec))
         spec = split_terms(spec) if is_list else [x for x in spec.split(";") if x.strip()]
     elif not isinstance(spec, Iterable):
-        raise InputError(f"--pairs takes pairs of items, such as A1+A2,B1+B2, not {spec!r}.")
+        raise InputError(_PAIRS, f" takes pairs of items, such as A1+A2,B1+B2, not {spec!r}.")
     pairs = []
     for pair in spec:
-        members = names.select(
-            _pair_ends(pair, names) if isinstance(pair, str) else pair, "--pairs"
-        )
+        members = names.select(_pair_ends(pair, names) if isinstance(pair, str) else pair, "Pair")
         if len(members) != 2 or members[0] == members[1]:
-            raise InputError(
-                f"--pairs: {excerpt(str(pair))} is not two different items. Write A1+A2,B1+B2."
-            )
+            raise InputError(_PAIRS, f": {excerpt(str(pair))} is not two items, as in A1+A2.")
         for member in members:
             if member not in kept:
-                raise InputError(f"--pairs: {names.names[member]} does not vary and was left out.")
+                raise InputError(_PAIRS, f": {names.names[member]} does not vary and was left out.")
         first, second = sorted(kept[member] for member in members)
         pairs.append((first, second))
     return list(dict.fromkeys(pairs))
@@ -162,7 +159,7 @@ def _blocks(size: int, n_items: int) -> dict[str, list[int]]:
     if size < 2 or n_items % size:
         sizes = [each for each in range(2, n_items) if n_items % each == 0]
         raise InputError(
-            f"--testlets: {n_items} items do not divide into blocks of {size}. Give "
+            f"The {n_items} items do not divide into blocks of {size}. Give "
             f"{f'a size that fits ({listing(sizes)}), ' * bool(sizes)}name patterns or a file."
         )
     starts = range(0, n_items, size)

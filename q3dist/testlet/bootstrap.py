@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.null.blocks import BlockMapper
-from q3dist.testlet.fitting import Fit, fit_from, likelihood_ratio
-from q3dist.testlet.likelihood import Likelihood
+from q3dist.testlet.fitting import MarginalFit, fit_from, likelihood_ratio
+from q3dist.testlet.likelihood import MarginalLikelihood
 from q3dist.testlet.simulation import draw_scores
 from q3dist.testlet.tally import distinct_rows, tally_scores
 
@@ -28,7 +28,7 @@ class Hypothesis:
     refinement: int
 
     @classmethod
-    def of(cls, dimensions: tuple[int, ...], null: Fit, full: Fit) -> "Hypothesis":
+    def of(cls, dimensions: tuple[int, ...], null: MarginalFit, full: MarginalFit) -> "Hypothesis":
         variances = np.zeros(full.likelihood.n_variances)
         variances[: len(null.variances)] = null.variances
         statistic = likelihood_ratio(null, full)
@@ -51,7 +51,7 @@ def _statistics(task: _Task) -> Floats:
     rng = np.random.default_rng(np.random.SeedSequence(task.seed, spawn_key=task.stream))
     gaps = np.unpackbits(task.gaps, axis=1, count=n_items).astype(bool).repeat(task.gap_counts, 0)
     statistics = np.empty(task.size)
-    first: Fit | None = None
+    first: MarginalFit | None = None
     for replicate in range(task.size):
         scores = draw_scores(
             hypothesis.log_weights, hypothesis.variances, task.blocks, len(gaps), rng
@@ -62,7 +62,7 @@ def _statistics(task: _Task) -> Floats:
             tally.counts > 0, first.likelihood.tally.counts > 0
         )
         null = fit_from(
-            Likelihood(tally, hypothesis.refinement),
+            MarginalLikelihood(tally, hypothesis.refinement),
             hypothesis.variances,
             dict.fromkeys(hypothesis.dimensions, 0.0),
             first.inverse_hessian if first and is_like_first else None,

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.engine.parameters import item_information
-from q3dist.testlet.fitting import Fit
+from q3dist.testlet.fitting import MarginalFit
 
 ONE_VARIANCE = np.array([0.5, 0.5])
 
@@ -33,7 +33,7 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def null_information(plain: Fit, scores: Scores, blocks: Ints, n_testlets: int) -> Floats:
+def null_information(plain: MarginalFit, scores: Scores, blocks: Ints, n_testlets: int) -> Floats:
     """The information on the testlet variances at zero, with the trait's variance estimated.
 
     Each block's answers are taken as one normal measurement, as precise as they are at the
@@ -57,7 +57,7 @@ def null_information(plain: Fit, scores: Scores, blocks: Ints, n_testlets: int) 
 
 
 def mixture_weights(information: Floats) -> Floats:
-    """Maximize a quadratic likelihood over non-negative variances, for a fixed set of scores."""
+    """The chances that 0, 1, 2 ... variances come out positive, from normal draws of the scores."""
     n = len(information)
     scale = np.sqrt(np.diag(information))
     correlations = information / np.outer(scale, scale)

@@ -8,13 +8,13 @@ from scipy.special import chdtrc
 from q3dist import limits
 from q3dist.arrays import Floats, Ints
 from q3dist.engine.parameters import thresholds_from
-from q3dist.errors import InputError, real_number, whole_number
+from q3dist.errors import InputError, Setting, real_number, whole_number
 from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.design import check_size
 from q3dist.responses.model import Responses
 from q3dist.testlet import boundary
 from q3dist.testlet.bootstrap import MAX_BOOTSTRAP, Hypothesis, bootstrap_p_values
-from q3dist.testlet.fitting import Fit, allowed_quadrature_error, fit_both, likelihood_ratio
+from q3dist.testlet.fitting import MarginalFit, allowed_quadrature_error, fit_both, likelihood_ratio
 from q3dist.testlet.identification import identified_blocks
 from q3dist.testlet.intervals import variance_interval
 from q3dist.testlet.likelihood import MAX_VARIANCE
@@ -44,7 +44,7 @@ def compare_models(
 
     effects = tuple(range(1, len(testlets) + 1))
     hypotheses = [Hypothesis.of(effects, plain, full)]
-    hypotheses += [Hypothesis.of((effect,), _without(full, effect), full) for effect in effects]
+    hypotheses += [Hypothesis.of((d,), full.refit({d: 0.0}).checked(), full) for d in effects]
     simulated: Sequence[float | None] = [None] * len(hypotheses)
     if bootstrap:
         simulated = bootstrap_p_values(
@@ -91,14 +91,11 @@ def _checked_options(
     fewest = int(np.ceil(n_testlets / level - 1e-9)) - 1
     if 0 < replicates < fewest:
         raise InputError(
-            f"bootstrap must be at least {fewest:,}, not {replicates:,}: with fewer replicates, "
-            f"no testlet of the {n_testlets} could be significant at alpha = {level:g}."
+            Setting("bootstrap"),
+            f" must be at least {fewest:,}, not {replicates:,}: with fewer replicates, no testlet "
+            f"of the {n_testlets} could be significant at alpha = {level:g}.",
         )
     return level, replicates, whole_number("seed", seed, 0, limits.MAX_SEED)
-
-
-def _without(fit: Fit, dimension: int) -> Fit:
-    return fit.refit({dimension: 0.0}).checked()
 
 
 def _test(hypothesis: Hypothesis, weights: Floats, simulated: float | None) -> LikelihoodRatio:
@@ -114,7 +111,9 @@ def _test(hypothesis: Hypothesis, weights: Floats, simulated: float | None) -> L
     )
 
 
-def _dimensions(fit: Fit, tests: Sequence[LikelihoodRatio], alpha: float) -> list[Dimension]:
+def _dimensions(
+    fit: MarginalFit, tests: Sequence[LikelihoodRatio], alpha: float
+) -> list[Dimension]:
     at_zero = [
         likelihood_ratio(fit.refit({0: 0.0}, 1e-3), fit),
         *(test.statistic for test in tests),
@@ -135,7 +134,7 @@ def _dimensions(fit: Fit, tests: Sequence[LikelihoodRatio], alpha: float) -> lis
     return dimensions
 
 
-def _model(fit: Fit, general: Dimension, max_scores: Ints) -> Model:
+def _model(fit: MarginalFit, general: Dimension, max_scores: Ints) -> Model:
     unused_tops = max_scores.max() + 1 - fit.log_weights.shape[1]
     log_weights = np.pad(fit.log_weights, ((0, 0), (0, unused_tops)), constant_values=-np.inf)
     return Model(
@@ -148,7 +147,7 @@ def _model(fit: Fit, general: Dimension, max_scores: Ints) -> Model:
     )
 
 
-def _warnings(plain: Fit, full: Fit, names: list[str]) -> list[str]:
+def _warnings(plain: MarginalFit, full: MarginalFit, names: list[str]) -> list[str]:
     warnings = [
         f"The variance of testlet {name!r} stopped at the limit of {MAX_VARIANCE:g}: its items "
         "all but copy each other. Merge them, or keep one."

@@ -17,8 +17,6 @@ def identified_blocks(responses: Responses, testlets: Mapping[str, Sequence[int]
     A testlet's variance shows in how much more its items go together than items of different
     testlets do. Both kinds of pair must have been answered by somebody.
     """
-    if not testlets:
-        raise InputError("The testlet model needs at least one testlet.")
     if len(testlets) > MAX_TESTLETS:
         raise InputError(f"There are {len(testlets):,} testlets; the limit is {MAX_TESTLETS}.")
     answered = responses.scores != MISSING
@@ -31,11 +29,6 @@ def identified_blocks(responses: Responses, testlets: Mapping[str, Sequence[int]
             raise InputError(
                 f"The variance of testlet {name!r} cannot be identified: nobody answered two of "
                 "its items. Leave it out of the map, or join it to another testlet."
-            )
-        if len(members) == len(blocks):
-            raise InputError(
-                f"Testlet {name!r} cannot be identified: it holds every item, so its effect is the "
-                "trait itself. At least one item must be outside it."
             )
         stays_in_one |= in_testlet == n_answered
         blocks[list(members)] = number

@@ -9,7 +9,7 @@ and zero is excluded exactly when the boundary test, unadjusted, rejects.
 import math
 from statistics import NormalDist
 
-from q3dist.testlet.fitting import Fit
+from q3dist.testlet.fitting import MarginalFit
 
 _NORMAL = NormalDist()
 _FIT_TOLERANCE = 2e-4
@@ -17,7 +17,7 @@ _ROOT_TOLERANCE = 0.01  # in standard errors, before a last Newton step
 
 
 def variance_interval(
-    fit: Fit, dimension: int, at_zero: float, alpha: float
+    fit: MarginalFit, dimension: int, at_zero: float, alpha: float
 ) -> tuple[float, float]:
     """The limits of one variance. `at_zero` is the rise in deviance from holding it at zero.
 
@@ -45,7 +45,7 @@ def lower_cutoff(root_at_zero: float, alpha: float) -> float:
     return cutoff
 
 
-def _limit(best: Fit, dimension: int, cutoff: float, end: float) -> float:
+def _limit(best: MarginalFit, dimension: int, cutoff: float, end: float) -> float:
     """The variance, on the way to the coordinate `end`, where the root of the rise is `cutoff`."""
     likelihood = best.likelihood
     index, estimate = dimension - likelihood.n_variances, best.coordinates[dimension]

@@ -12,12 +12,12 @@ import numpy as np
 from q3dist.arrays import Floats
 from q3dist.engine.compiling import kernel, summing_step
 from q3dist.testlet.quadrature import EffectRule, TraitRule, effect_rule, trait_rule
-from q3dist.testlet.tally import Batch, Items
+from q3dist.testlet.tally import CellBatch, Items
 
 _TINY = 1e-280
 
 
-class Curves(NamedTuple):
+class ItemCurves(NamedTuple):
     """A block's items at each point. The last row of a per-item table is the block's sum."""
 
     probabilities: Floats  # (categories, points)
@@ -27,13 +27,13 @@ class Curves(NamedTuple):
 
 class Block(NamedTuple):
     rule: EffectRule
-    curves: Curves
+    curves: ItemCurves
     first_cell: int
     likelihoods: Floats  # (cells, points), each row scaled to a maximum of 1
 
 
 @summing_step
-def _curves(items: Items, block: int, log_weights: Floats, points: Floats) -> Curves:
+def _curves(items: Items, block: int, log_weights: Floats, points: Floats) -> ItemCurves:
     first_item = items.block_starts[block]
     n_items = items.block_starts[block + 1] - first_item
     starts, scores = items.category_starts[first_item:], items.category_scores
@@ -62,11 +62,11 @@ def _curves(items: Items, block: int, log_weights: Floats, points: Floats) -> Cu
             log_normalizers[item, e] = largest[e] + math.log(total[e])
             log_normalizers[n_items, e] += log_normalizers[item, e]
             means[n_items, e] += means[item, e]
-    return Curves(probabilities, log_normalizers, means)
+    return ItemCurves(probabilities, log_normalizers, means)
 
 
 @summing_step
-def _sum_over_mask(batch: Batch, mask: int, per_item: Floats, total: Floats) -> None:
+def _sum_over_mask(batch: CellBatch, mask: int, per_item: Floats, total: Floats) -> None:
     for e in range(len(total)):
         total[e] = 0.0
     for term in range(batch.term_starts[mask], batch.term_starts[mask + 1]):
@@ -77,7 +77,12 @@ def _sum_over_mask(batch: Batch, mask: int, per_item: Floats, total: Floats) -> 
 
 @summing_step
 def _tabulate_block(
-    batch: Batch, block: int, rule: EffectRule, curves: Curves, table: Floats, log_scales: Floats
+    batch: CellBatch,
+    block: int,
+    rule: EffectRule,
+    curves: ItemCurves,
+    table: Floats,
+    log_scales: Floats,
 ) -> Block:
     """Fill the block's rows of `table`: each cell's scaled likelihood at each trait node."""
     points, starts, weights = rule
@@ -105,28 +110,13 @@ def _tabulate_block(
 
 
 @summing_step
-def _tabulate(
-    items: Items,
-    batch: Batch,
-    log_weights: Floats,
-    variances: Floats,
-    information: Floats,
-    refinement: int,
-) -> tuple[TraitRule, list[Block], Floats, Floats]:
-    trait = trait_rule(variances, information, refinement)
-    table = np.empty((len(batch.cell_scores), len(trait.nodes)))
-    log_scales = np.empty(len(table))
-    blocks = []
-    for block in range(len(variances) - 1):
-        rule = effect_rule(trait.nodes, variances[block + 1], information[block], refinement)
-        curves = _curves(items, block, log_weights, rule.points)
-        blocks.append(_tabulate_block(batch, block, rule, curves, table, log_scales))
-    return trait, blocks, table, log_scales
-
-
-@summing_step
 def _trait_posterior(
-    batch: Batch, profile: int, prior: Floats, table: Floats, log_scales: Floats, posterior: Floats
+    batch: CellBatch,
+    profile: int,
+    prior: Floats,
+    table: Floats,
+    log_scales: Floats,
+    posterior: Floats,
 ) -> float:
     """Fill `posterior` for one profile, and return its log likelihood."""
     log_scale, total = 0.0, 1.0
@@ -153,7 +143,7 @@ def _trait_posterior(
 
 @summing_step
 def _spread_over_points(
-    batch: Batch, number: int, block: Block, table: Floats, persons: Floats
+    batch: CellBatch, number: int, block: Block, table: Floats, persons: Floats
 ) -> tuple[Floats, float]:
     """The persons expected at each point for each term, and their squared score residuals."""
     points, starts, weights = block.rule
@@ -185,7 +175,7 @@ def _spread_over_points(
 
 @summing_step
 def _add_expected_counts(
-    items: Items, number: int, curves: Curves, exposure: Floats, expected: Floats
+    items: Items, number: int, curves: ItemCurves, exposure: Floats, expected: Floats
 ) -> float:
     """Add the block's expected category counts, and return the expected squared residuals."""
     starts = items.category_starts[items.block_starts[number] :]
@@ -203,7 +193,7 @@ def _add_expected_counts(
 
 @summing_step
 def _sum_over_persons(
-    batch: Batch, trait: TraitRule, table: Floats, log_scales: Floats, persons: Floats
+    batch: CellBatch, trait: TraitRule, table: Floats, log_scales: Floats, persons: Floats
 ) -> tuple[float, float]:
     """Fill the persons of each cell at each node. Return the log likelihood and its slope."""
     nodes, prior, variance = trait
@@ -227,37 +217,6 @@ def _sum_over_persons(
     return log_likelihood, excess / (2 * variance**2)
 
 
-@kernel
-def add_likelihood(
-    items: Items,
-    batch: Batch,
-    log_weights: Floats,
-    variances: Floats,
-    information: Floats,
-    refinement: int,
-    expected: Floats,
-    slopes: Floats,
-) -> float:
-    """A batch's log likelihood, less the sum of its responses' log weights.
-
-    Adds the expected count of each category to `expected`, and the derivative by each variance to
-    `slopes`. A block's is half the expected second derivative by its effect (the heat equation),
-    which also holds at a variance of zero.
-    """
-    trait, blocks, table, log_scales = _tabulate(
-        items, batch, log_weights, variances, information, refinement
-    )
-    persons = np.zeros(table.shape)
-    log_likelihood, slope = _sum_over_persons(batch, trait, table, log_scales, persons)
-    slopes[0] += slope
-    for number in range(len(blocks)):
-        block = blocks[number]
-        exposure, squares = _spread_over_points(batch, number, block, table, persons)
-        by_chance = _add_expected_counts(items, number, block.curves, exposure, expected)
-        slopes[number + 1] += (squares - by_chance) / 2
-    return log_likelihood
-
-
 @summing_step
 def _fill_effect_moments(block: Block, nodes: Floats, table: Floats, moments: Floats) -> None:
     """The mean and mean square of the block's effect, given each cell and trait node."""
@@ -275,37 +234,65 @@ def _fill_effect_moments(block: Block, nodes: Floats, table: Floats, moments: Fl
             moments[1, cell, node] = second / table[cell, node]
 
 
-@kernel
-def posterior_moments(
-    items: Items,
-    batch: Batch,
-    log_weights: Floats,
-    variances: Floats,
-    information: Floats,
-    refinement: int,
-) -> Floats:
-    """(2, profiles, 1 + blocks): the mean and mean square of the trait and of each effect."""
-    trait, blocks, table, log_scales = _tabulate(
-        items, batch, log_weights, variances, information, refinement
-    )
-    given_trait = np.empty((2, len(table), len(trait.nodes)))
-    for block in blocks:
-        _fill_effect_moments(block, trait.nodes, table, given_trait)
-    moments = np.zeros((2, len(batch.profiles), len(variances)))
-    posterior = np.empty(len(trait.nodes))
+@summing_step
+def _fill_posterior_moments(
+    batch: CellBatch, trait: TraitRule, table: Floats, given_trait: Floats, moments: Floats
+) -> None:
+    """Average over each profile's posterior. A block without an answer is left as it is."""
+    posterior, any_scales = np.empty(len(trait.nodes)), np.empty(len(table))
     for profile in range(len(batch.profiles)):
-        _trait_posterior(batch, profile, trait.weights, table, log_scales, posterior)
+        _trait_posterior(batch, profile, trait.weights, table, any_scales, posterior)
         for node in range(len(posterior)):
             moments[0, profile, 0] += posterior[node] * trait.nodes[node]
             moments[1, profile, 0] += posterior[node] * trait.nodes[node] ** 2
-        for number in range(len(blocks)):
+        for number in range(batch.profiles.shape[1]):
             cell = batch.profiles[profile, number]
-            if cell < 0:
-                moments[1, profile, number + 1] = variances[number + 1]
-                continue
-            for power in range(2):
+            for power in range(2 * (cell >= 0)):
                 total = 0.0
                 for node in range(len(posterior)):
                     total += posterior[node] * given_trait[power, cell, node]
                 moments[power, profile, number + 1] = total
-    return moments
+
+
+@kernel
+def add_likelihood(
+    items: Items,
+    batch: CellBatch,
+    log_weights: Floats,
+    variances: Floats,
+    information: Floats,
+    refinement: int,
+    expected: Floats,
+    slopes: Floats,
+    moments: Floats,
+) -> float:
+    """A batch's log likelihood, less the sum of its responses' log weights.
+
+    Adds the expected count of each category to `expected`, and the derivative by each variance to
+    `slopes`. A block's is half the expected second derivative by its effect (the heat equation),
+    which also holds at a variance of zero.
+
+    Unless it is empty, `moments`, (2, profiles, 1 + blocks), gets the posterior mean and mean
+    square of the trait and of each effect. A second kernel would compile the shared steps again.
+    """
+    trait = trait_rule(variances, information, refinement)
+    table = np.empty((len(batch.cell_scores), len(trait.nodes)))
+    log_scales, persons = np.empty(len(table)), np.zeros(table.shape)
+    given_trait = np.empty((len(moments), len(table), len(trait.nodes)))
+    blocks = []
+    for number in range(len(variances) - 1):
+        rule = effect_rule(trait.nodes, variances[number + 1], information[number], refinement)
+        curves = _curves(items, number, log_weights, rule.points)
+        blocks.append(_tabulate_block(batch, number, rule, curves, table, log_scales))
+    log_likelihood, slope = _sum_over_persons(batch, trait, table, log_scales, persons)
+    slopes[0] += slope
+    for number in range(len(blocks)):
+        block = blocks[number]
+        exposure, squares = _spread_over_points(batch, number, block, table, persons)
+        by_chance = _add_expected_counts(items, number, block.curves, exposure, expected)
+        slopes[number + 1] += (squares - by_chance) / 2
+        if len(moments):
+            _fill_effect_moments(block, trait.nodes, table, given_trait)
+    if len(moments):
+        _fill_posterior_moments(batch, trait, table, given_trait, moments)
+    return log_likelihood

@@ -1,4 +1,4 @@
-"""The marginal likelihood as a function of one vector, with a start and its curvature.
+"""The marginal likelihood as a function of one vector, with starting values and a Hessian.
 
 The vector holds the log weight of each used category but an item's lowest, then the variances:
 the trait's and each testlet's. A variance v enters as log(1 + v / e), where e is about the error
@@ -8,7 +8,8 @@ variance of what it measures. The likelihood is close to quadratic in that, and 
 import numpy as np
 
 from q3dist.arrays import Floats
-from q3dist.testlet.kernels import add_likelihood, posterior_moments
+from q3dist.engine.parameters import category_chances
+from q3dist.testlet.kernels import add_likelihood
 from q3dist.testlet.search import Point
 from q3dist.testlet.tally import Tally
 
@@ -18,16 +19,8 @@ _ROUGH_NODES = np.linspace(-4, 4, 33)
 _ROUGH_WEIGHTS = np.exp(-(_ROUGH_NODES**2) / 2) / np.exp(-(_ROUGH_NODES**2) / 2).sum()
 
 
-def category_probabilities(log_weights: Floats, locations: Floats) -> Floats:
-    """(items, categories, places), from (items, categories) and (items or 1, places)."""
-    scores = np.arange(log_weights.shape[1])[:, None]
-    exponents = log_weights[:, :, None] + scores * locations[:, None, :]
-    weights = np.exp(exponents - exponents.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-
-
-class Likelihood:
-    """Minus the log likelihood of a tally, by the quadrature of one refinement."""
+class MarginalLikelihood:
+    """Minus the log likelihood of a tally, on nodes whose step is halved `refinement` times."""
 
     def __init__(self, tally: Tally, refinement: int = 0) -> None:
         self.tally, self.refinement = tally, refinement
@@ -51,37 +44,35 @@ class Likelihood:
         table[self._free] = position[: -self.n_variances]
         return table
 
-    def _kernel_parameters(self, position: Floats) -> tuple[Floats, Floats, Floats, int]:
-        log_weights = np.zeros(len(self.tally.items.category_scores))
+    def __call__(self, position: Floats, moments: list[Floats] | None = None) -> Point:
+        """The value and gradient. Each batch's posterior moments are appended to `moments`."""
+        tally, log_weights = self.tally, np.zeros(len(self.tally.items.category_scores))
         log_weights[self._free_among_used] = position[: -self.n_variances]
-        variances = np.zeros(self.n_variances + 1)  # the last block has no effect
-        variances[:-1] = self.to_variances(position)
-        return log_weights, variances, self.tally.information, self.refinement
-
-    def __call__(self, position: Floats) -> Point:
-        parameters = self._kernel_parameters(position)
-        log_weights, variances, _, _ = parameters
+        variances = np.append(self.to_variances(position), 0)  # the last block has no effect
+        parameters = log_weights, variances, tally.information, self.refinement
         expected, slopes = np.zeros(len(log_weights)), np.zeros(len(variances))
         value = -float(self._free_counts @ position[: -self.n_variances])
-        for batch in self.tally.batches:
-            value -= add_likelihood(self.tally.items, batch, *parameters, expected, slopes)
+        for batch in tally.batches:
+            own = np.zeros((0 if moments is None else 2, len(batch.profiles), len(variances)))
+            own[1:, :, 1:] = variances[1:]
+            value -= add_likelihood(tally.items, batch, *parameters, expected, slopes, own)
+            if moments is not None:
+                moments.append(own[:, batch.person_profiles, :-1])
         by_weights = expected[self._free_among_used] - self._free_counts
         by_variances = -slopes[:-1] * (variances[:-1] + self._errors)
         return Point(position, value, np.concatenate((by_weights, by_variances)))
 
     def posterior(self, position: Floats) -> tuple[Floats, Floats]:
         """Posterior means and variances, (persons, dimensions)."""
-        parameters = self._kernel_parameters(position)
-        moments = [
-            posterior_moments(self.tally.items, batch, *parameters)[:, batch.person_profiles, :-1]
-            for batch in self.tally.batches
-        ]
+        moments: list[Floats] = []
+        self(position, moments)
         means, squares = np.concatenate(moments, axis=1)
         return means, np.maximum(squares - means**2, 0)
 
     def _rough_probabilities(self, log_weights: Floats, variances: Floats) -> Floats:
         totals = variances[0] + np.append(variances[1:], 0)[self.tally.item_blocks]
-        return category_probabilities(log_weights, np.outer(np.sqrt(totals), _ROUGH_NODES))
+        chances = category_chances(log_weights, np.outer(_ROUGH_NODES, np.sqrt(totals)))
+        return chances.transpose(1, 2, 0)
 
     def start(self, variances: Floats) -> Floats:
         """A position with these variances that roughly gives the observed category shares."""
@@ -96,7 +87,7 @@ class Likelihood:
         return np.concatenate((relative[self._free], self.to_coordinates(variances)))
 
     def _weight_covariance(self, position: Floats) -> Floats:
-        """Roughly, at known variances: that of known persons, plus that of their mean effects."""
+        """The log weights' rough covariance: with the persons known, plus that of their mean."""
         variances, answers = self.to_variances(position), self.tally.counts.sum(axis=1)
         probabilities = self._rough_probabilities(self.log_weights(position), variances)
         probabilities *= self._free[:, :, None]

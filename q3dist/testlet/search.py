@@ -12,21 +12,13 @@ import numpy as np
 from q3dist.arrays import Floats
 
 _LONGEST_STEP = 1.5  # of a bounded coordinate
-_NOISE = 2e-9  # relative: the quadrature's nodes move with the parameters
+_NOISE = 2e-9  # a relative rise this small comes from the nodes moving with the parameters
 
 
 class Point(NamedTuple):
     position: Floats
     value: float
     gradient: Floats
-
-
-class Descent(NamedTuple):
-    """Where a search ended, what it learnt of the curvature, and whether that is a minimum."""
-
-    point: Point
-    inverse_hessian: Floats
-    converged: bool
 
 
 def _newton_target(point: Point, inverse: Floats, lower: Floats, upper: Floats) -> Floats:
@@ -75,8 +67,8 @@ def minimize(
     *,
     tolerance: float,
     max_steps: int,
-) -> Descent:
-    """Descend from `point`, which may lie outside the bounds, until under `tolerance` is left."""
+) -> tuple[Point, Floats, bool]:
+    """The end point, its inverse Hessian, and whether it is within `tolerance` of a minimum."""
     lower, upper = bounds
     n = len(lower)
     if (point.position[-n:] < lower).any() or (point.position[-n:] > upper).any():
@@ -87,7 +79,7 @@ def minimize(
         gain = -float(point.gradient @ step)
         lands_on_bound = ((target[-n:] == lower) & (step[-n:] != 0)).any()
         if gain < 2 * tolerance and not lands_on_bound:
-            return Descent(point, inverse, gain > -tolerance)
+            return point, inverse, gain > -tolerance
         share = _LONGEST_STEP / max(np.abs(step[-n:]).max(), _LONGEST_STEP)
         for _ in range(20):
             trial = evaluate(target if share == 1 else point.position + share * step)
@@ -98,4 +90,4 @@ def minimize(
         else:
             break
         point, inverse = trial, _updated(inverse, point, trial)
-    return Descent(point, inverse, False)
+    return point, inverse, False

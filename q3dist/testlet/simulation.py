@@ -3,7 +3,7 @@
 import numpy as np
 
 from q3dist.arrays import Floats, Ints, Scores
-from q3dist.testlet.likelihood import category_probabilities
+from q3dist.engine.parameters import category_chances
 
 
 def draw_scores(
@@ -16,7 +16,7 @@ def draw_scores(
     chunk = max(1, 2**18 // (n_persons * log_weights.shape[1]))
     for first in range(0, len(blocks), chunk):
         items = slice(first, first + chunk)
-        up_to = category_probabilities(log_weights[items], locations[blocks[items]]).cumsum(axis=1)
-        draws = (1 - rng.random((len(up_to), 1, n_persons))) * up_to[:, -1:]
-        scores[:, items] = (up_to < draws).sum(axis=1).T
+        up_to = category_chances(log_weights[items], locations[blocks[items]].T).cumsum(axis=2)
+        draws = (1 - rng.random((up_to.shape[1], n_persons))).T * up_to[:, :, -1]
+        scores[:, items] = (up_to < draws[:, :, None]).sum(axis=2)
     return scores

@@ -25,7 +25,7 @@ class Items(NamedTuple):
     category_scores: Floats
 
 
-class Batch(NamedTuple):
+class CellBatch(NamedTuple):
     """The cells of some persons.
 
     A mask is a signed sum of terms: items of its block, and one past them, the whole block. That
@@ -48,7 +48,7 @@ class Tally:
     """A data set, ready for the likelihood. Batches follow the order of the persons."""
 
     items: Items
-    batches: tuple[Batch, ...]
+    batches: tuple[CellBatch, ...]
     order: Ints  # the data's column of each item
     counts: Floats  # (items, highest score + 1): persons in each category
     information: Floats  # the most that one person's answers hold: in each block, then in all
@@ -113,7 +113,7 @@ def _peak_information(counts: Ints) -> Floats:
     return np.asarray((second / total - (first / total) ** 2).max(axis=1))
 
 
-def _split_into_batches(by_block: list[Scores]) -> list[Batch]:
+def _split_into_batches(by_block: list[Scores]) -> list[CellBatch]:
     batch = _batch(by_block)
     parts = -(-len(batch.cell_scores) // MAX_BATCH_CELLS)
     if parts == 1:
@@ -130,7 +130,7 @@ def _masks(answered: Flags) -> tuple[Flags, Ints]:
     return answered.T[first], which
 
 
-def _batch(by_block: list[Scores]) -> Batch:
+def _batch(by_block: list[Scores]) -> CellBatch:
     person_cells = np.empty((by_block[0].shape[1], len(by_block)), np.int32)
     n_masks, n_terms, terms, signs, n_cells, cell_scores = [], [], [], [], [], []
     cells_so_far = 0
@@ -154,7 +154,7 @@ def _batch(by_block: list[Scores]) -> Batch:
         cell_scores.append(cells % span)
 
     first, person_profiles = distinct_rows(person_cells)
-    return Batch(
+    return CellBatch(
         mask_starts=_starts(n_masks),
         term_starts=_starts(np.concatenate(n_terms)),
         terms=np.concatenate(terms),

@@ -175,7 +175,7 @@ def test_a_grouping_column_is_never_an_item(column):
         ({"group": [0, 1]}, "2 labels"),
         ({"group": range(600)}, "2 to 20 different"),
         ({"max_deletions": -1}, "max_deletions"),
-        ({"model": "merged"}, "--write"),
+        ({"model": "merged"}, "needs write"),
         ({"write": "out.sav"}, ".csv or .xlsx"),
     ],
 )

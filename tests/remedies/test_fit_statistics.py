@@ -31,7 +31,7 @@ def simulate(seed, tops, persons, *, missing=0.0, targeting=0.0, spread=1.0):
 
 def prepare(scores, tops):
     names = [f"I{item}" for item in range(len(tops))]
-    return names, scores, ScoreGroups.of(fit_conditional(scores, np.array(tops)))
+    return names, scores, ScoreGroups(fit_conditional(scores, np.array(tops)))
 
 
 @pytest.mark.parametrize("case", list(ERM.itertuples()), ids=list(ERM.file + "-" + ERM.split))

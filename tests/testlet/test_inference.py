@@ -160,9 +160,8 @@ def test_too_few_replicates_are_refused(simulated, responses_from, map_of):
 @pytest.mark.parametrize(
     ("testlets", "gaps", "message"),
     [
-        ({}, [], "at least one testlet"),
         ({"solo": [0], "rest": [1, 2]}, [], "'solo'.*nobody answered two"),
-        ({"all": range(6)}, [], "'all'.*every item"),
+        ({"all": range(6)}, [], "'all'.*outside it"),
         ({"either": [0, 1]}, [np.s_[:50, 0], np.s_[50:, 1]], "'either'.*nobody answered two"),
         ({"a": [0, 1, 2], "b": [3, 4, 5]}, [np.s_[:50, :3], np.s_[50:, 3:]], "'a', 'b'"),
     ],

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, roots_hermitenorm
 
 from q3dist.testlet import tally
-from q3dist.testlet.fitting import Fit, fit_both, fit_from, fit_unidimensional
-from q3dist.testlet.likelihood import Likelihood
+from q3dist.testlet.fitting import MarginalFit, fit_both, fit_from, fit_unidimensional
+from q3dist.testlet.likelihood import MarginalLikelihood
 from q3dist.testlet.tally import tally_scores
 
 
@@ -44,8 +44,10 @@ def direct(scores, blocks, log_weights, variances, nodes=101):
 
 
 def at(scores, blocks, variances):
-    likelihood = Likelihood(tally_scores(scores, blocks, len(variances) - 1))
-    return Fit(likelihood, likelihood(likelihood.start(np.array(variances, float))), None, {})
+    likelihood = MarginalLikelihood(tally_scores(scores, blocks, len(variances) - 1))
+    return MarginalFit(
+        likelihood, likelihood(likelihood.start(np.array(variances, float))), None, {}
+    )
 
 
 @given(
@@ -118,7 +120,7 @@ def test_many_blocks_do_not_underflow(simulated):
 def test_doubling_finds_a_person_far_in_the_tail(simulated):
     scores, blocks = simulated(2000, [], [0.05], lone=150)
     scores[0] = 1
-    unchecked = fit_from(Likelihood(tally_scores(scores, blocks, 0)), np.ones(1), {})
+    unchecked = fit_from(MarginalLikelihood(tally_scores(scores, blocks, 0)), np.ones(1), {})
     fit = fit_unidimensional(scores)
 
     trait = np.linspace(-6, 6, 2401)[:, None]
