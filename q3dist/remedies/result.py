@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from q3dist.arrays import Floats, to_json_types
-from q3dist.diagnostics.displayed import Displayed
+from q3dist.displayed import Displayed
 from q3dist.errors import InputError, Setting
 from q3dist.remedies.information import Trait
 from q3dist.remedies.model import RemedyModel

@@ -113,7 +113,7 @@ def resolve_pairs(spec: PairSpec, items: Responses | Sequence[str]) -> list[tupl
         raise InputError(_PAIRS, f" takes pairs of items, such as A1+A2,B1+B2, not {spec!r}.")
     pairs = []
     for pair in spec:
-        members = names.select(_pair_ends(pair, names) if isinstance(pair, str) else pair, "Pair")
+        members = names.select(_pair_ends(pair, names) if isinstance(pair, str) else pair, "pairs")
         if len(members) != 2 or members[0] == members[1]:
             raise InputError(_PAIRS, f": {excerpt(str(pair))} is not two items, as in A1+A2.")
         for member in members:

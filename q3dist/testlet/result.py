@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from q3dist.arrays import to_json_types
-from q3dist.diagnostics.displayed import Displayed
 from q3dist.diagnostics.findings import Pair
 from q3dist.diagnostics.result import Analysis
+from q3dist.displayed import Displayed
 from q3dist.responses.model import ReadingSummary
 from q3dist.testlet.models import ModelComparison
 from q3dist.version import METHOD_VERSION, __version__

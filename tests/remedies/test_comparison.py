@@ -11,7 +11,7 @@ from plain_rasch import draw, with_nan
 
 import q3dist
 from q3dist.remedies.repairs import deletions
-from q3dist.report.remedies.text import explanations, headline, notes
+from q3dist.report.remedies.verdict import explanations, headline, notes
 
 QUICK = {"replicates": 199, "workers": 1}
 

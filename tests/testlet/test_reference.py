@@ -17,7 +17,9 @@ def compare(reference, name):
     return compare_models(responses, testlets).to_dict(), data.expected
 
 
-@pytest.mark.parametrize("name", ["reading", "pisa_math", "verbal_aggression"])
+@pytest.mark.parametrize(
+    "name", ["testlets", "polytomous_testlets", "reading", "pisa_math", "verbal_aggression"]
+)
 def test_both_models_match_r(reference, name):
     result, expected = compare(reference, name)
     for found, wanted in (
@@ -26,14 +28,12 @@ def test_both_models_match_r(reference, name):
     ):
         for key in found.keys() & wanted.keys() - {"thresholds"}:
             assert found[key] == pytest.approx(wanted[key], abs=1e-3), key
-        np.testing.assert_allclose(found["thresholds"], wanted["thresholds"], atol=1e-3)
+        thresholds = (np.concatenate(each["thresholds"]) for each in (found, wanted))
+        np.testing.assert_allclose(*thresholds, atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    "name", ["phq9", "bfi_neuroticism", "timss_mixed", "sat12", "timss_booklets"]
-)
-def test_unidimensional_model_matches_tam(reference, name):
-    data = reference(name)
+def test_unidimensional_model_matches_tam(reference_set):
+    data = reference_set
     fit, expected = fit_unidimensional(read_responses(data.path).scores), data.expected["mml"]
     assert fit.deviance == pytest.approx(expected["deviance"], abs=1e-3)
     assert fit.variances[0] == pytest.approx(expected["variance"], abs=1e-3)
@@ -42,8 +42,9 @@ def test_unidimensional_model_matches_tam(reference, name):
         np.testing.assert_allclose(-np.diff(row[np.isfinite(row)]), thresholds, atol=1e-3)
 
 
-def test_reading_b_is_exactly_zero_and_not_dependent(reference):
-    result, _ = compare(reference, "reading")
+@pytest.mark.parametrize("name", ["testlets", "reading"])
+def test_a_variance_on_the_boundary_is_exactly_zero_and_not_dependent(reference, name):
+    result, _ = compare(reference, name)
     b = result["testlets"][1]
     assert (b["variance"], b["statistic"], b["p_value"], b["variance_interval"][0]) == (0, 0, 1, 0)
     assert b["variance_interval"][1] > 0
