@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q3dist.engine.fitting import fit_conditional
 from q3dist.engine.parameters import category_chances, log_weights_from
-from q3dist.remedies.andersen import Split, andersen_test, fit_conditional, median_split
+from q3dist.remedies.andersen import Split, andersen_test, median_split
 from q3dist.remedies.restscore import item_restscore_fit
 from q3dist.remedies.score_groups import ScoreGroups
 

@@ -9,8 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlog1py, xlogy
 
 from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores
-from q3dist.engine.fitting import RaschFit, fit_rasch
-from q3dist.engine.pipeline import Rules
+from q3dist.engine.fitting import RaschFit, fit_conditional
 from q3dist.errors import InputError, Setting
 from q3dist.formats.cells import to_text
 from q3dist.remedies.score_groups import ScoreGroups
@@ -78,11 +77,6 @@ class AndersenTest(ChiSquareTest):
     incomplete: tuple[str, ...]
     left_out: tuple[str, ...]
     all_items: ChiSquareTest
-
-
-def fit_conditional(scores: Scores, tops: Ints) -> RaschFit:
-    """Fit by full conditional ML."""
-    return fit_rasch(scores, tops, Rules(pairwise=False))
 
 
 def median_split(groups: ScoreGroups) -> Split:

@@ -10,9 +10,10 @@ from q3dist.diagnostics.analysis import analyze_responses
 from q3dist.diagnostics.findings import Pair
 from q3dist.diagnostics.options import AnalysisOptions
 from q3dist.diagnostics.result import Analysis
+from q3dist.engine.fitting import fit_conditional
 from q3dist.errors import InputError
 from q3dist.null.blocks import BlockMapper, map_in_turn
-from q3dist.remedies.andersen import Split, andersen_test, fit_conditional, median_split
+from q3dist.remedies.andersen import Split, andersen_test, median_split
 from q3dist.remedies.information import Information, Trait
 from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.recommendation import recommend

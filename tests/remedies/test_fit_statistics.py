@@ -14,7 +14,8 @@ from plain_rasch import (
 )
 
 import q3dist
-from q3dist.remedies.andersen import Split, andersen_test, fit_conditional, median_split
+from q3dist.engine.fitting import fit_conditional
+from q3dist.remedies.andersen import Split, andersen_test, median_split
 from q3dist.remedies.restscore import item_restscore_fit
 from q3dist.remedies.score_groups import ScoreGroups
 
