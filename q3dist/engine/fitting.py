@@ -97,3 +97,8 @@ def fit_identified(scores: Scores, tops: Ints, rules: Rules) -> RaschFit:
         return fit
     full = fit_rasch(scores, tops, rules._replace(pairwise=False))
     return full if full.n_parameters > fit.n_parameters else fit
+
+
+def fit_conditional(scores: Scores, tops: Ints) -> RaschFit:
+    """Fit the partial credit model by full conditional ML."""
+    return fit_rasch(scores, tops, Rules(pairwise=False))

@@ -60,8 +60,11 @@ def from_kernels(table: Floats, items: int) -> Floats:
 
 
 def category_chances(log_weights: Floats, locations: Floats) -> Floats:
-    """P(score k) at each location, as (locations, items, categories)."""
-    logits = log_weights + locations[:, None, None] * np.arange(log_weights.shape[1])
+    """P(score k) at each location, as (locations, items, categories).
+
+    `locations` may also be (locations, items), where each item has its own.
+    """
+    logits = log_weights + locations.reshape(len(locations), -1, 1) * np.arange(log_weights.shape[1])
     weights = np.exp(logits - logits.max(axis=2, keepdims=True))
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
 
