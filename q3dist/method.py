@@ -81,11 +81,11 @@ class Q3Method(Bundle):
         return cls(**stated)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as JSON. Most are left out at their default, so a new one changes no key."""
+        """The fields as JSON. Without a program, most are left out at their default."""
         return {
             name: value
             for name, value in asdict(self).items()
-            if name in _ALWAYS_LISTED or value != getattr(Q3Method, name)
+            if self.program or name in _ALWAYS_LISTED or value != getattr(Q3Method, name)
         }
 
 

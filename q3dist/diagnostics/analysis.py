@@ -14,12 +14,11 @@ from q3dist.diagnostics.result import Analysis
 from q3dist.engine.fitting import RaschFit, fit_identified
 from q3dist.errors import InputError
 from q3dist.method import Q3Method
-from q3dist.null.absorbing import absorbing_source
+from q3dist.null.absorbing import absorbing_generator
 from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.bootstrap import BootstrapRequest
 from q3dist.null.design import check_size
-from q3dist.null.pairs import Bootstrap, bootstrap_pairs
-from q3dist.null.runs import Run, rules_for
+from q3dist.null.pairs import Bootstrap
 from q3dist.null.simulation import check_testable
 from q3dist.responses.model import Responses
 
@@ -35,7 +34,7 @@ def analyze_responses(
 ) -> Analysis:
     """Fit, bootstrap and test. `testlets` maps a name to item positions.
 
-    `run_bootstrap` may send the main bootstrap elsewhere. Confirming flags and holding gate items
+    `run_bootstrap` may send the main bootstrap elsewhere. Confirming flags and holding filter items
     need the responses, so they always run on `map_blocks`.
     """
     scores, method, testlets = responses.scores, options.method, testlets or {}
@@ -46,22 +45,19 @@ def analyze_responses(
     if testlets:
         _check_contrast(fit.q3, inside)
     marked = inside if testlets else None
-    gates = find_filter_items(scores, responses.max_scores)
-    held = gates if inference.generator == "conditional" else gates[:0]
+    filter_items = find_filter_items(scores, responses.max_scores)
+    held = filter_items if inference.generator == "conditional" else filter_items[:0]
+    request = BootstrapRequest.of(fit, marked, inference.generator, sampling)
     if len(held):
-        rules = rules_for(method, pairwise=fit.pairwise)
-        source = absorbing_source(scores, fit, gates)
-        run = Run.of(source, rules, sampling.replicates, sampling.seed, key=(0,))
-        bootstrap = bootstrap_pairs(run, method, fit.q3, fit.item_totals, map_blocks, inside=marked)
+        bootstrap = request.run(map_blocks, absorbing_generator(scores, fit, held))
     else:
-        request = BootstrapRequest.of(
-            fit, marked, method, inference.generator, sampling.replicates, sampling.seed
-        )
         bootstrap = run_bootstrap(request) if run_bootstrap else request.run(map_blocks)
     flags = bootstrap.p_adjusted <= inference.alpha
     confirmation = Confirmation(flags, np.full(len(flags), np.nan), 0)
     if inference.confirm:
-        confirmation = confirm_flags(scores, fit, gates, bootstrap, inference.alpha, map_blocks)
+        confirmation = confirm_flags(
+            scores, fit, filter_items, bootstrap, inference.alpha, map_blocks
+        )
 
     def test(observed: float, replicates: Floats) -> ScaleTest:
         least_if_untested = np.where(np.isnan(replicates), -np.inf, replicates)
@@ -71,7 +67,9 @@ def analyze_responses(
     if testlets:
         within, between = _mean(fit.q3[inside]), _mean(fit.q3[~inside])
         means = {name: _mean(fit.q3[testlet_of_pair == at]) for at, name in enumerate(testlets)}
-        clusters = ClusterTest(test(within - between, bootstrap.contrasts), within, between, means)
+        clusters = ClusterTest(
+            test(within - between, bootstrap.statistics["clusters"]), within, between, means
+        )
     null, largest, mean = bootstrap.null, float(np.nanmax(fit.q3)), _mean(fit.q3)
     return Analysis(
         q3_max=test(largest, null.q3_max),
@@ -88,14 +86,14 @@ def analyze_responses(
         precision=measure_precision(fit),
         rows=responses.rows,
         reading=responses.summary(),
-        gates=tuple(responses.items[gate] for gate in held),
+        gates=tuple(responses.items[item] for item in held),
     )
 
 
 def _fit_testable(responses: Responses, method: Q3Method) -> RaschFit:
     check_size(len(responses.scores), len(responses.items), int(responses.max_scores.sum()))
     check_testable(len(responses.scores), method)
-    fit = fit_identified(responses.scores, responses.max_scores, rules_for(method))
+    fit = fit_identified(responses.scores, responses.max_scores, method)
     if np.isnan(fit.q3).all():
         without = " without extreme scores" if method.extremes == "drop" else ""
         raise InputError(

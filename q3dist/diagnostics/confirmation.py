@@ -10,10 +10,11 @@ import numpy as np
 
 from q3dist.arrays import Flags, Floats, Ints, Scores
 from q3dist.engine.fitting import RaschFit
-from q3dist.null.absorbing import absorbing_source
+from q3dist.method import Sampling
+from q3dist.null.absorbing import absorbing_generator
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs
-from q3dist.null.runs import Run, rules_for
+from q3dist.null.runs import Run
 
 MOST_ROUNDS, _HURRIED_ROUNDS = 6, 3
 # A pair induces at most about this share of its own studentized value in another, plus noise.
@@ -40,7 +41,7 @@ def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints
 def confirm_flags(
     scores: Scores,
     fit: RaschFit,
-    gates: Ints,
+    filter_items: Ints,
     first: Bootstrap,
     alpha: float,
     map_blocks: BlockMapper,
@@ -48,7 +49,6 @@ def confirm_flags(
     """Confirm or drop the pairs that the first bootstrap flagged. No new pair is flagged."""
     items, null = scores.shape[1], first.null
     rows, columns = np.tril_indices(items, -1)
-    rules = rules_for(null.method, pairwise=fit.pairwise)
     flagged = first.p_adjusted <= alpha
     unsettled, p_values = flagged, np.full(len(flagged), np.nan)
     group_of, latest, rounds = np.arange(items), first, 0
@@ -61,22 +61,21 @@ def confirm_flags(
         if rounds == MOST_ROUNDS or not unsettled.any():
             break
         sizes = np.bincount(group_of)
-        gated = np.isin(group_of, group_of[gates])
-        free = (sizes[group_of] == 1) & ~gated
+        filtering = np.isin(group_of, group_of[filter_items])
+        free = (sizes[group_of] == 1) & ~filtering
         # Holding the groups' responses is exact whatever their dependence, but cannot test a pair
         # that links two groups. Drawing their sums can.
         links_groups = unsettled & ~free[rows] & ~free[columns] & (latest.p_adjusted <= alpha)
         hold = free.sum() >= _FEWEST_FREE and not links_groups.any()
-        held = ~free if hold else gated
+        held = ~free if hold else filtering
         if len(np.unique(group_of[~held])) < 2:  # nothing is left to redraw, or to retest
             unsettled = unsettled & (latest.p_adjusted > alpha)
             break
         groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of[~held & ~free])]
-        source = absorbing_source(scores, fit, np.flatnonzero(held), groups)
+        generator = absorbing_generator(scores, fit, np.flatnonzero(held), groups)
         rounds += 1
         latest = bootstrap_pairs(
-            Run.of(source, rules, null.replicates, null.seed, key=(rounds,)),
-            null.method,
+            Run.of(generator, fit.method, Sampling(null.replicates, null.seed), key=(rounds,)),
             fit.q3,
             fit.item_totals,
             map_blocks,

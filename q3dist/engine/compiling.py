@@ -1,11 +1,13 @@
-"""The one place that sets numba's options and its cache."""
+"""The one place that sets numba's options."""
 
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TypeVar, cast
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import codegen, compiler
 
 from q3dist.engine.kernel_cache import KernelCache
 
@@ -13,44 +15,57 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz"}
-_NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def _compile(function: Function, *, stored: bool, **options: object) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    if stored and not numba.config.DISABLE_JIT:
-        compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into a kernel, and is optimized there.
+
+    Numba would also optimize it, and make machine code of it, once for each level of calls.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-def bare_kernel(function: Function) -> Function:
-    """Compile a `kernel` that allocates nothing, and so needs no reference counting."""
-    return _compile(function, stored=True, _nrt=False, no_cfunc_wrapper=True)
-
-
-def bare_step(function: Function) -> Function:
-    """Compile a function that allocates nothing and that only kernels call."""
-    return _compile(function, stored=False, _nrt=False, **_NO_WRAPPERS)
-
-
-def inline_step(function: Function) -> Function:
-    """Compile a `bare_step` into its callers, where constant arguments unroll its loops."""
-    return _compile(function, stored=False, _nrt=False, forceinline=True, **_NO_WRAPPERS)
+class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _StepLibrary(target.codegen(), "step"), *rest)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    return _compile(function, stored=True)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
-def step(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return _compile(function, stored=False, **_NO_WRAPPERS)
+def step(function: Function, **options: object) -> Function:
+    """Compile a function that only compiled code calls."""
+    wrapperless = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    decorate = numba.njit(
+        error_model="numpy", pipeline_class=_StepCompiler, **wrapperless, **options
+    )
+    return cast(Function, decorate(function))
 
 
 def summing_step(function: Function) -> Function:
     """Compile a `step` whose floating-point sums may be reordered."""
-    return _compile(function, stored=False, fastmath=_REORDER, **_NO_WRAPPERS)
+    return step(function, fastmath=_REORDER)
+
+
+def bare_step(function: Function) -> Function:
+    """Compile a `step` that allocates nothing, and so needs no reference counting."""
+    return step(function, _nrt=False)
+
+
+def inline_step(function: Function) -> Function:
+    """Compile a `bare_step` into its callers, where constant arguments unroll its loops."""
+    return step(function, _nrt=False, forceinline=True)
 
 
 class _Announcer(numba.core.event.Listener):  # type: ignore[misc]

@@ -32,46 +32,63 @@ from q3dist.engine.lanes import (
     where,
 )
 from q3dist.engine.layout import Layout
-from q3dist.engine.moments import Reals, cumulants, mean_score
-from q3dist.engine.overlaps import CHUNK, Overlaps, add_overlaps, new_overlaps
+from q3dist.engine.overlaps import CHUNK, add_overlaps, new_overlaps
+from q3dist.engine.pair_tables import Counts
+from q3dist.engine.parts import NOTHING, Call, Part, call
+from q3dist.method import Q3Method
 
-RAW = 0.0  # in place of the cap on standardized residuals
-_RESIDUAL, _PRESENT = _CROSS, _PERSONS = range(2)  # the factors, and their sums of products
+RESIDUAL, PRESENT = _CROSS, _PERSONS = range(2)  # the factors, and their sums of products
 
 
 class Correlator(NamedTuple):
     min_pair_n: int
     complete: bool
+    drops_persons: bool
     kept: Scores  # 1 for a person who counts
+    n_kept: Ints  # (1,)
     factors: Singles  # (1 or 2, items, chunk)
     sums: Floats  # (1 or 2, items, items), lower triangles
-    overlaps: Overlaps
+    overlaps: Floats  # as `Overlaps.sums`, where some answers are missing
+    add_overlaps: Call
     own_sums: Floats  # scratch: one item's column of the overlaps
     item_sums: Floats
     item_scales: Floats  # 0 or NaN for an item that cannot be tested
     varies: Floats
     score_range: Ints  # (2, items): the lowest and highest used category
     lane_numbers: Floats
+    q3: Singles  # NaN where untested; with eight spare cells
+    largest: Floats  # (1,)
+    added: Floats  # (1,)
+    tested: Ints  # (1,)
 
 
-def new_correlator(layout: Layout, min_pair_n: int) -> Correlator:
-    complete = len(layout.skipped) == 0
-    width, persons = padded(len(layout.tops), 8), padded(layout.persons, 64)
+def new_correlator(layout: Layout, method: Q3Method) -> Correlator:
+    complete, items = len(layout.skipped) == 0, len(layout.tops)
+    width, persons, kinds = padded(items, 8), padded(layout.persons, 64), 1 if complete else 2
+    factors = aligned((kinds, padded(width, 16), min(persons, CHUNK) + 16), np.float32)
+    overlaps = None if complete else new_overlaps(layout)
     return Correlator(
-        min_pair_n=min_pair_n,
+        min_pair_n=method.min_pair_n,
         complete=complete,
+        drops_persons=method.extremes == "drop",
         kept=(np.arange(persons) < layout.persons).astype(np.int8),
-        factors=aligned(
-            (1 if complete else 2, padded(width, 16), min(persons, CHUNK) + 16), np.float32
-        ),
-        sums=aligned((1 if complete else 2, width, width), np.float64),
-        overlaps=new_overlaps(layout),
+        n_kept=np.array([layout.persons]),
+        factors=factors,
+        sums=aligned((kinds, width, width), np.float64),
+        overlaps=overlaps.sums if overlaps else np.zeros((0, 0, 0)),
+        add_overlaps=add_overlaps.bind(factors[RESIDUAL], layout, overlaps)
+        if overlaps
+        else NOTHING,
         own_sums=aligned((2, width), np.float64),
         item_sums=aligned(width, np.float64),
         item_scales=aligned(width, np.float64),
         varies=aligned(width, np.float64),
         score_range=np.zeros((2, len(layout.tops)), np.int64),
         lane_numbers=np.arange(8.0),
+        q3=np.zeros(items * (items - 1) // 2 + 8, np.float32),
+        largest=np.zeros(1),
+        added=np.zeros(1),
+        tested=np.zeros(1, np.int64),
     )
 
 
@@ -79,14 +96,14 @@ def pair_sizes(work: Correlator, items: int) -> Ints:
     """How many persons stood behind each pair in the last data set."""
     rows, columns = np.tril_indices(items, -1)
     if work.complete:
-        return np.full(len(rows), work.kept.sum(dtype=np.int64))
+        return np.full(len(rows), work.n_kept[0])
     return np.array(work.sums[_PERSONS, rows, columns], np.int64)
 
 
-@bare_step
-def drop_extremes(layout: Layout, used: Floats, totals: NDArray[np.int16], work: Correlator) -> int:
+@Part
+def drop_extremes(_: int, layout: Layout, counts: Counts, work: Correlator) -> None:
     """Keep only persons between the lowest and the highest score that their items allow."""
-    ends = work.score_range
+    ends, used, totals = work.score_range, counts.categories, counts.totals
     all_lowest = all_highest = kept = 0
     for item in range(len(layout.tops)):
         ends[0, item], ends[1, item] = layout.tops[item], 0
@@ -103,7 +120,7 @@ def drop_extremes(layout: Layout, used: Floats, totals: NDArray[np.int16], work:
         for person in range(layout.pattern_start[pattern], layout.pattern_start[pattern + 1]):
             work.kept[person] = low < totals[person] < high
             kept += work.kept[person]
-    return kept
+    work.n_kept[0] = kept
 
 
 @bare_step
@@ -117,38 +134,6 @@ def _mark_varying(planes: NDArray[np.int64], tops: Ints, work: Correlator) -> No
                     categories += 1
                     break
         work.varies[item] = categories > 1
-
-
-@inline_step
-def _fill_item(
-    sheet: Scores,
-    weights: Reals,
-    odds: Reals,
-    work: Correlator,
-    item: int,
-    top: int,
-    chunk: tuple[int, int],
-    cap: float,
-) -> None:
-    first, size = chunk
-    factors = work.factors
-    added = filled(load16(factors, (0, 0, 0)), 0)
-    for at in range(0, size, 16):
-        person_odds, score = load16(odds, first + at), load16(sheet, (item, first + at))
-        if cap != RAW:
-            mean, variance, _, _ = cumulants(weights, item, top, person_odds)
-            residual = (filled(mean, score) - mean) / sqrt(variance + 1e-12)
-            residual = minimum(maximum(residual, -cap), cap)
-        else:
-            residual = filled(person_odds, score) - mean_score(weights, item, top, person_odds)[0]
-        present = (score >= 0) & (load16(work.kept, first + at) > 0)
-        single = where(present, convert(residual, np.float32), 0)
-        store(factors, (_RESIDUAL, item, at), single)
-        if work.complete:
-            added += single
-        else:
-            store(factors, (_PRESENT, item, at), present)
-    work.item_sums[item] += total(added)
 
 
 @bare_step
@@ -169,31 +154,16 @@ def _add_products(factors: Singles, items: int, size: int, sums: Floats, afresh:
             store(sums, (j + 1, i), lower if afresh else lower + load4(sums, (j + 1, i)))
 
 
-@bare_step
-def _add_up(
-    sheet: Scores,
-    layout: Layout,
-    weights: Reals,
-    odds: Reals,
-    work: Correlator,
-    cap: float,
-    recount: bool,
-) -> None:
-    tops = layout.tops
+@inline_step
+def _add_up(layout: Layout, work: Correlator, fill_residuals: Call, recount: bool) -> None:
     work.item_sums[:] = 0
     for first in range(0, layout.persons, CHUNK):
-        chunk = first, min(CHUNK, layout.persons - first)
-        for item in range(len(tops)):
-            if tops[item] == 1:
-                _fill_item(sheet, weights, odds, work, item, 1, chunk, cap)
-            else:
-                _fill_item(sheet, weights, odds, work, item, tops[item], chunk, cap)
+        size = min(CHUNK, layout.persons - first)
+        call(fill_residuals, first)
         for kind in range(len(work.sums) if recount else 1):
-            _add_products(work.factors[kind], len(tops), chunk[1], work.sums[kind], first == 0)
+            _add_products(work.factors[kind], len(layout.tops), size, work.sums[kind], first == 0)
         if not work.complete:
-            add_overlaps(
-                work.factors[_RESIDUAL], len(tops), first // CHUNK, chunk[1], work.overlaps
-            )
+            call(work.add_overlaps, first)
 
 
 @inline_step
@@ -203,29 +173,16 @@ def _spread(squares: Lanes, added: Lanes, share: Lanes) -> Lanes:
     return where(spread > 1e-5 * squares + 1e-12, spread, np.nan)
 
 
-@bare_step
+@Part
 def correlate(
-    sheet: Scores,
-    layout: Layout,
-    planes: NDArray[np.int64],
-    weights: Reals,
-    odds: Reals,
-    work: Correlator,
-    kept: int,
-    cap: float,
-    recount: bool,
-    pairs: Singles,
-) -> tuple[float, float, int]:
-    """Write Q3 into `pairs`, NaN where untested. Returns its maximum, sum and count.
-
-    `cap` limits the size of standardized residuals, or is `RAW`.
-    `recount` says that the persons of each pair may differ from the last call's. `pairs` needs
-    eight spare cells.
-    """
+    row: int, layout: Layout, planes: NDArray[np.int64], work: Correlator, fill_residuals: Call
+) -> None:
+    """Find every pair's Q3, and their maximum, sum and number."""
     items, sums, scales = len(layout.tops), work.sums, work.item_scales
-    overlaps, own = work.overlaps.sums, work.own_sums
+    overlaps, own, kept = work.overlaps, work.own_sums, work.n_kept[0]
     _mark_varying(planes, layout.tops, work)
-    _add_up(sheet, layout, weights, odds, work, cap, recount)
+    # A pair's persons are the same in every replicate, unless some are dropped.
+    _add_up(layout, work, fill_residuals, row == 0 or work.drops_persons)
     lane = load8(work.lane_numbers, 0)
     for item in range(items):
         scales[item] = sums[_CROSS, item, item]
@@ -253,8 +210,8 @@ def correlate(
             q3 *= load8(scales, i) * scales[j]
             valid = (lane < j - i) & (q3 > -2)
             q3 = where(valid, minimum(maximum(q3, -1), 1), np.nan)
-            store(pairs, j * (j - 1) // 2 + i, q3)
+            store(work.q3, j * (j - 1) // 2 + i, q3)
             largest = maximum(q3, largest)
             added += where(valid, q3, 0)
             tested += count_true(valid)
-    return highest(largest), total(added), tested
+    work.largest[0], work.added[0], work.tested[0] = highest(largest), total(added), tested

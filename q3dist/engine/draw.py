@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
-from q3dist.engine.compiling import bare_step, inline_step
+from q3dist.engine.compiling import inline_step
 from q3dist.engine.elementary import exp
 from q3dist.engine.lanes import (
     aligned,
@@ -18,6 +18,7 @@ from q3dist.engine.lanes import (
     where,
 )
 from q3dist.engine.moments import Reals, location_limit, working_type
+from q3dist.engine.parts import Part
 from q3dist.engine.streams import State, Stream, next_normal, next_uniform, resume, suspend
 
 
@@ -41,7 +42,7 @@ def new_trait_draw(log_weights: Floats, centres: Floats, sd: float) -> TraitDraw
 
 
 @inline_step
-def _draw_item(draw: TraitDraw, item: int, top: int, state: State, sheet: Scores) -> State:
+def _draw_item(draw: TraitDraw, item: int, top: int, state: State, responses: Scores) -> State:
     weights = draw.weights
     for at in range(0, len(draw.odds), 16):
         odds = load16(draw.odds, at)
@@ -50,19 +51,19 @@ def _draw_item(draw: TraitDraw, item: int, top: int, state: State, sheet: Scores
             norm = norm * odds + weights[k, item]
         state, uniform = next_uniform(state)
         left, power = norm * uniform - weights[0, item], odds
-        before = load16(sheet, (item, at))
+        before = load16(responses, (item, at))
         score = filled(before, left > 0)
         for k in range(1, top):
             left -= power * weights[k, item]
             power *= odds
             score = where(left > 0, score + 1, score)
-        store(sheet, (item, at), where(before >= 0, score, MISSING))
+        store(responses, (item, at), where(before >= 0, score, MISSING))
     return state
 
 
-@bare_step
-def draw_at_traits(draw: TraitDraw, tops: Ints, stream: Stream, sheet: Scores) -> None:
-    """Redraw every answered cell of the sheet."""
+@Part
+def draw_at_traits(_: int, draw: TraitDraw, tops: Ints, stream: Stream, responses: Scores) -> None:
+    """Redraw every answered cell ."""
     state = resume(stream)
     for at in range(0, len(draw.odds), 16):
         theta = load16(draw.centres, at)
@@ -75,7 +76,7 @@ def draw_at_traits(draw: TraitDraw, tops: Ints, stream: Stream, sheet: Scores) -
         while top > 0 and draw.weights[top, item] == 0:  # rounding must not reach past the last
             top -= 1
         if top == 1:
-            state = _draw_item(draw, item, 1, state, sheet)
+            state = _draw_item(draw, item, np.int64(1), state, responses)
         else:
-            state = _draw_item(draw, item, top, state, sheet)
+            state = _draw_item(draw, item, top, state, responses)
     suspend(stream, state)

@@ -1,17 +1,16 @@
 """Observed data through the pipeline, with the estimates that it makes on the way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from q3dist.arrays import Flags, Floats, Ints, Scores
 from q3dist.engine.correlate import pair_sizes
-from q3dist.engine.item_fit import FLAT_DIRECTIONS, LOG_LIKELIHOOD
 from q3dist.engine.layout import Layout, PersonGroups, group_persons, sort_persons
+from q3dist.engine.outcomes import BOUNDED
 from q3dist.engine.parameters import from_kernels, item_locations, moved, thresholds_from
-from q3dist.engine.pipeline import Rules
-from q3dist.engine.sources import Runner, Source
-from q3dist.engine.streams import new_stream
+from q3dist.engine.pipeline import Pipeline
+from q3dist.method import Q3Method
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +19,8 @@ class RaschFit:
 
     Attributes
     ----------
-    pairwise
-        Whether items were estimated by pairwise, or else full, conditional ML.
+    method
+        As asked, but for the item estimator where pairs could not identify the items.
     log_weights
         (items, categories); -inf for a category that nobody used.
     log_likelihood, n_parameters
@@ -38,7 +37,7 @@ class RaschFit:
         The patterns of answered items, and the persons who share one and a total score.
     """
 
-    pairwise: bool
+    method: Q3Method
     log_weights: Floats
     log_likelihood: float
     n_parameters: int
@@ -54,35 +53,36 @@ class RaschFit:
     groups: PersonGroups
 
     @property
+    def pairwise(self) -> bool:
+        return self.method.item_estimator == "pairwise"
+
+    @property
     def thresholds(self) -> list[Floats]:
         return thresholds_from(self.log_weights, self.layout.tops)
 
 
-def fit_rasch(scores: Scores, tops: Ints, rules: Rules) -> RaschFit:
-    """Fit (persons, items) scores, -1 for missing, by the estimator that the rules name."""
+def fit_rasch(scores: Scores, tops: Ints, method: Q3Method) -> RaschFit:
+    """Fit (persons, items) scores, -1 for missing."""
     layout, order = sort_persons(scores, tops)
-    any_weights = np.zeros((int(tops.max()) + 1, 0))
-    runner = Runner(Source(layout, any_weights, scores=scores[order]), rules)
-    outcomes = runner.run(new_stream(0, ()), 1)
-    items, persons = runner.pipeline.items, runner.pipeline.persons
+    pipeline = Pipeline(layout, method)
+    outcomes = pipeline.measure(scores[order])
+    items, persons, correlator = pipeline.items, pipeline.persons, pipeline.correlator
     log_weights = from_kernels(items.log_weights, len(tops))
     places = item_locations(log_weights)
     origin = 0.0 if np.isnan(places).all() else float(np.nanmean(places))
-    original_order = np.argsort(order)
-    log_likelihood, flat_directions = items.summary[[LOG_LIKELIHOOD, FLAT_DIRECTIONS]]
-    kept = runner.pipeline.correlator.kept[: layout.persons] > 0
-    totals = runner.pipeline.likelihood.counts.totals[: layout.persons].astype(np.int64)
+    original_order, flat_directions = np.argsort(order), items.flat_directions[0]
+    totals = pipeline.counts.totals[: layout.persons].astype(np.int64)
     return RaschFit(
-        pairwise=rules.pairwise,
+        method=method,
         log_weights=moved(log_weights, origin),
-        log_likelihood=float(log_likelihood),
+        log_likelihood=float(items.log_likelihood[0]),
         n_parameters=int(np.isfinite(log_weights).sum() - len(tops) - flat_directions),
         identified=bool(flat_directions <= 1),
-        bounded=bool(outcomes.sparse[0, 3]),
-        locations=persons.groups.locations[persons.group_of[original_order]].astype(float) - origin,
-        kept=kept[original_order],
-        q3=outcomes.pairs[0, :-8].astype(float),
-        pair_n=pair_sizes(runner.pipeline.correlator, len(tops)),
+        bounded=bool(outcomes.sparse[0, BOUNDED]),
+        locations=persons.locations[persons.group_of[original_order]].astype(float) - origin,
+        kept=correlator.kept[original_order] > 0,
+        q3=outcomes.q3[0].astype(float),
+        pair_n=pair_sizes(correlator, len(tops)),
         item_totals=outcomes.item_totals[0],
         sparse=outcomes.sparse[0],
         layout=layout,
@@ -90,15 +90,16 @@ def fit_rasch(scores: Scores, tops: Ints, rules: Rules) -> RaschFit:
     )
 
 
-def fit_identified(scores: Scores, tops: Ints, rules: Rules) -> RaschFit:
-    """Fit pairwise, unless full conditional ML identifies items that the pairs cannot."""
-    fit = fit_rasch(scores, tops, rules._replace(pairwise=True))
-    if fit.identified or tops.max() == 1:  # on dichotomous items the two identify the same
+def fit_identified(scores: Scores, tops: Ints, method: Q3Method) -> RaschFit:
+    """`fit_rasch`, with full conditional ML where that identifies items that pairs cannot."""
+    fit = fit_rasch(scores, tops, method)
+    # On dichotomous items the two identify the same.
+    if fit.identified or not fit.pairwise or tops.max() == 1:
         return fit
-    full = fit_rasch(scores, tops, rules._replace(pairwise=False))
+    full = fit_rasch(scores, tops, replace(method, item_estimator="cml"))
     return full if full.n_parameters > fit.n_parameters else fit
 
 
 def fit_conditional(scores: Scores, tops: Ints) -> RaschFit:
     """Fit the partial credit model by full conditional ML."""
-    return fit_rasch(scores, tops, Rules(pairwise=False))
+    return fit_rasch(scores, tops, Q3Method(item_estimator="cml"))

@@ -14,6 +14,7 @@ from q3dist.engine.compiling import bare_step
 from q3dist.engine.elementary import exp, log
 from q3dist.engine.lanes import aligned, filled, load8, maximum, padded, store, total
 from q3dist.engine.layout import Layout, run_starts
+from q3dist.engine.parts import Part
 
 IMPOSSIBLE = -1e30  # the log-weight of an unused category: finite, so differences are never NaN
 
@@ -30,8 +31,8 @@ class ScoreTable(NamedTuple):
     margin: int
 
 
-def new_score_table(tops: Ints, *, needed: bool = True) -> ScoreTable:
-    width = padded(int(tops.sum()) + 1, 8) + 8 if needed else 0
+def new_score_table(tops: Ints) -> ScoreTable:
+    width = padded(int(tops.sum()) + 1, 8) + 8
     margin = padded(int(tops.max()), 8)
     row_start = run_starts(tops + 1)
     return ScoreTable(
@@ -84,8 +85,9 @@ def tabulate(
         side = 1 - side
 
 
-@bare_step
+@Part
 def expect_given_scores(
+    _: int,
     log_weights: Floats,
     layout: Layout,
     totals: NDArray[np.int16],

@@ -4,19 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q3dist.arrays import Floats, Ints
-from q3dist.engine.compiling import bare_kernel, bare_step, inline_step
+from q3dist.arrays import Flags, Floats, Ints
+from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.given_score import IMPOSSIBLE
-from q3dist.engine.lanes import aligned, filled, load8, padded, store, total, where
+from q3dist.engine.lanes import aligned, filled, load8, store, total, where
 from q3dist.engine.likelihood import Likelihood
 
 REMEMBERED_STEPS = 8
-LOG_LIKELIHOOD, FLAT_DIRECTIONS, EXTENT = range(3)
 
 
 class ItemFit(NamedTuple):
     log_weights: Floats
-    summary: Floats  # the first two only after Newton's method; thresholds lie within +-EXTENT
+    weights: Floats
+    extent: Floats  # (1,): the thresholds lie within this distance of 0
+    bounded: Flags  # (1,): whether they diverged
+    log_likelihood: Floats  # (1,), after Newton's method
+    flat_directions: Ints  # (1,), likewise
     numbers: Ints  # each log-weight's number among the free parameters
     cells: Ints  # each free parameter's flat position among the log-weights
     information: Floats
@@ -28,13 +31,17 @@ class ItemFit(NamedTuple):
 
 def new_item_fit(likelihood: Likelihood) -> ItemFit:
     shape = likelihood.weights.shape
-    size = padded(int(likelihood.layout.tops.sum()) + 1, 16)
+    size = len(likelihood.information)
     return ItemFit(
         log_weights=aligned(shape, np.float64),
-        summary=np.zeros(3),
-        numbers=np.zeros(shape, np.int64),
+        weights=likelihood.weights,
+        extent=np.zeros(1),
+        bounded=np.zeros(1, bool),
+        log_likelihood=np.zeros(1),
+        flat_directions=np.zeros(1, np.int64),
+        numbers=likelihood.numbers,
         cells=np.zeros(size, np.int64),
-        information=aligned((size, size), np.float64),
+        information=likelihood.information,
         trial=aligned(shape, np.float64),
         misfit=aligned(size, np.float64),
         step=aligned(size, np.float64),
@@ -42,7 +49,7 @@ def new_item_fit(likelihood: Likelihood) -> ItemFit:
     )
 
 
-@bare_kernel
+@bare_step
 def threshold_limits(log_weights: Floats, tops: Ints) -> tuple[float, float]:
     """The lowest and highest threshold between neighbouring used categories."""
     low, high = np.inf, -np.inf

@@ -52,13 +52,15 @@ def _source_digest(source: Path) -> str:
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Where a file cannot be read or written, the kernel is compiled afresh."""
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., object], variant: str = "") -> None:
+        self._function, self._variant = function, variant
 
     def _path(self, signature: Any, context: Any) -> Path:
         source = _source_digest(Path(self._function.__code__.co_filename))
         machine = numba.__version__, sys.version, context.codegen().magic_tuple()
-        key = hashlib.sha256(f"{source} {signature} {machine}".encode()).hexdigest()[:24]
+        key = hashlib.sha256(
+            f"{source} {self._variant} {signature} {machine}".encode()
+        ).hexdigest()[:24]
         folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("q3dist")
         return Path(folder, f"{self._function.__name__}-{key}.kernel")
 

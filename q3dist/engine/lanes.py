@@ -2,6 +2,21 @@
 
 Kernels written with these vectorize whatever the optimizer thinks, and add in one fixed order.
 LLVM maps them to the processor's own registers. A scalar operand is given to every lane.
+
+This sums the positive numbers in an array whose length is a multiple of 8::
+
+    added = filled(load8(values, 0), 0)  # eight zeros, in the array's type
+    for at in range(0, len(values), 8):
+        some = load8(values, at)  # values[at : at + 8]
+        added += where(some > 0, some, 0)
+    return total(added)
+
+- `load4`, `load8`, `load16`, `load64` and `store` check no bounds. Size arrays with `padded`.
+- Arithmetic and comparisons work lane by lane, in the element type of the first vector operand.
+  Branch with `where`, or ask about a comparison with `bits` or `count_true`.
+- `total` and `highest` reduce to one number. `elementary.py` has `exp` and `log`.
+- None of this runs in plain Python. Call it from a function that `compiling.py` or `parts.py`
+  decorates.
 """
 
 import math

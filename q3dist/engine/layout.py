@@ -19,6 +19,10 @@ class Layout(NamedTuple):
     skipped: NDArray[np.int16]  # the patterns' unanswered items, end to end
     skipped_start: Ints  # (patterns + 1,)
 
+    def repeated(self, times: int) -> "Layout":
+        """The layout with every person `times` over."""
+        return self._replace(persons=self.persons * times, pattern_start=self.pattern_start * times)
+
 
 def make_layout(tops: Ints, answered: Flags, sizes: Ints) -> Layout:
     """The layout of `sizes[p]` persons for each row p of `answered`."""
@@ -90,11 +94,11 @@ def group_persons(layout: Layout, order: Ints, totals: Ints) -> PersonGroups:
     )
 
 
-def blank_sheet(layout: Layout) -> Scores:
+def blank_responses(layout: Layout) -> Scores:
     """The kernels' data set, (items, padded persons): 0 where answered, else missing."""
     # An odd number of cache lines a row keeps columns from crowding into a few cache sets.
-    sheet = aligned((len(layout.tops), padded(layout.persons, 64) | 64), np.int8)
-    sheet[:] = MISSING
+    responses = aligned((len(layout.tops), padded(layout.persons, 64) | 64), np.int8)
+    responses[:] = MISSING
     answered = np.repeat(layout.answered.T, np.diff(layout.pattern_start), axis=1)
-    sheet[:, : layout.persons] += answered
-    return sheet
+    responses[:, : layout.persons] += answered
+    return responses

@@ -5,8 +5,6 @@ import numpy as np
 from q3dist.arrays import Floats
 from q3dist.engine.compiling import bare_step
 from q3dist.engine.item_fit import (
-    FLAT_DIRECTIONS,
-    LOG_LIKELIHOOD,
     ItemFit,
     dot,
     number_parameters,
@@ -54,7 +52,7 @@ def _newton_step(likelihood: Likelihood, fit: ItemFit, free: int) -> float:
 @bare_step
 def _climb(likelihood: Likelihood, fit: ItemFit, free: int, value: float) -> tuple[float, bool]:
     """Step as far as helps. Returns the new value, and whether the bound was in the way."""
-    used, tops = likelihood.counts.categories, likelihood.layout.tops
+    used, tops = likelihood.used, likelihood.tops
     length, at_bound = 1.0, False
     for _ in range(40):
         start_at(fit.log_weights, 1.0, used, fit.trial)
@@ -72,13 +70,13 @@ def _climb(likelihood: Likelihood, fit: ItemFit, free: int, value: float) -> tup
 
 
 @bare_step
-def iterate_surely(likelihood: Likelihood, fit: ItemFit) -> bool:
+def newton_method(likelihood: Likelihood, fit: ItemFit) -> bool:
     """Newton's method from equal weights. Returns whether the estimates diverged.
 
     The start is always the same, so that diverging estimates stop at a point that depends on the
     data alone.
     """
-    used, log_weights = likelihood.counts.categories, fit.log_weights
+    used, log_weights = likelihood.used, fit.log_weights
     start_at(used, 0.0, used, log_weights)
     free = number_parameters(log_weights, used, fit)
     value = evaluate(log_weights, likelihood, True)
@@ -86,17 +84,17 @@ def iterate_surely(likelihood: Likelihood, fit: ItemFit) -> bool:
     for iteration in range(_ITERATIONS):
         gain = _newton_step(likelihood, fit, free) if iteration else np.inf
         if not gain < last_gain / 20:  # the old factor no longer serves
-            fill_information(log_weights, likelihood, fit.numbers, free, fit.information)
+            fill_information(log_weights, likelihood, free)
             flat = _factorize(fit.information, free)
             if iteration == 0:
-                fit.summary[FLAT_DIRECTIONS] = flat
+                fit.flat_directions[0] = flat
             evaluate(log_weights, likelihood, False)
             gain = _newton_step(likelihood, fit, free)
         value, stopped = _climb(likelihood, fit, free, value)
         last_gain = gain
         if stopped or gain < _TOLERANCE:
             break
-    fit.summary[LOG_LIKELIHOOD] = value
+    fit.log_likelihood[0] = value
     for p in range(free):
         stopped |= abs(fit.step[p]) > 0.01
-    return stopped or flat > max(fit.summary[FLAT_DIRECTIONS], 1)
+    return stopped or flat > max(fit.flat_directions[0], 1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Flags, Floats, Ints, Singles
-from q3dist.engine.compiling import bare_step, inline_step
+from q3dist.engine.compiling import inline_step
 from q3dist.engine.lanes import (
     aligned,
     filled,
@@ -21,6 +21,7 @@ from q3dist.engine.lanes import (
     store,
 )
 from q3dist.engine.layout import Layout, person_patterns, run_starts
+from q3dist.engine.parts import Part
 
 CHUNK = 1024  # persons at a time: they stay in cache, and single-precision sums stay short
 
@@ -37,14 +38,14 @@ class Overlaps(NamedTuple):
 def new_overlaps(layout: Layout) -> Overlaps:
     items = len(layout.tops)
     patterns = person_patterns(layout)
-    listed, lengths, skippers = [np.zeros(0, np.uint16)], [np.zeros(0, int)], [np.zeros(0, bool)]
-    for first in range(0, layout.persons, CHUNK) if len(layout.skipped) else ():
+    listed, lengths, skippers = [], [], []
+    for first in range(0, layout.persons, CHUNK):
         answered = layout.answered[patterns[first : first + CHUNK]].T
         skippers.append(answered.mean(axis=1) > 0.5)
         chosen = answered != skippers[-1][:, None]
         listed.append(np.nonzero(chosen)[1].astype(np.uint16))
         lengths.append(chosen.sum(axis=1))
-    width = padded(items, 16) if len(layout.skipped) else 0
+    width = padded(items, 16)
     return Overlaps(
         listed=np.concatenate(listed),
         listed_start=run_starts(np.concatenate(lengths)),
@@ -64,9 +65,10 @@ def _shuffle(source: Singles, row: int, column: int, target: Singles, first: int
         store(target, (first + 2 * at + 1, 0), interleave_high(upper, lower))
 
 
-@bare_step
-def add_overlaps(residuals: Singles, items: int, chunk: int, size: int, work: Overlaps) -> None:
-    """Add one chunk's (padded items, persons) residuals, which are 0 where not answered."""
+@Part
+def add_overlaps(first: int, residuals: Singles, layout: Layout, work: Overlaps) -> None:
+    """Add the (items, persons) residuals of the chunk from `first` on. Unanswered ones are 0."""
+    items, chunk, size = len(layout.tops), first // CHUNK, min(CHUNK, layout.persons - first)
     by_person, one, other = work.by_person, work.scratch[0], work.scratch[1]
     zero = filled(load16(one, (0, 0)), 0)
     if chunk == 0:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Scores
-from q3dist.engine.compiling import bare_step, inline_step
+from q3dist.engine.compiling import inline_step
 from q3dist.engine.elementary import log
 from q3dist.engine.lanes import (
     aligned,
@@ -27,6 +27,7 @@ from q3dist.engine.lanes import (
     where,
 )
 from q3dist.engine.layout import Layout
+from q3dist.engine.parts import Part
 
 _TINY = 1e-290  # keeps 0 / 0 at 0 for a sum that no pair of used categories gives
 
@@ -70,8 +71,8 @@ def new_pair_tables(tops: Ints) -> PairTables:
     )
 
 
-@bare_step
-def count_responses(sheet: Scores, tops: Ints, counts: Counts) -> None:
+@Part
+def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> None:
     planes, totals = counts.planes, counts.totals
     words = planes.shape[2]
     totals[:] = 0
@@ -79,12 +80,12 @@ def count_responses(sheet: Scores, tops: Ints, counts: Counts) -> None:
         for category in range(tops[item] + 1):
             persons = 0
             for word in range(words):
-                chosen = load64(sheet, (item, 64 * word)) == category
+                chosen = load64(responses, (item, 64 * word)) == category
                 planes[category, item >> 3, word, item & 7] = bits(chosen)
                 persons += count_true(chosen)
             counts.categories[category, item] = persons
         for at in range(0, 64 * words, 64):
-            store(totals, at, load64(totals, at) + maximum(load64(sheet, (item, at)), 0))
+            store(totals, at, load64(totals, at) + maximum(load64(responses, (item, at)), 0))
 
 
 @inline_step
@@ -114,8 +115,8 @@ def _count_pairs(planes: NDArray[np.int64], tables: PairTables, binary: bool) ->
             margins[b, j] += total(margin_j)
 
 
-@bare_step
-def count_pairs(planes: NDArray[np.int64], tables: PairTables) -> None:
+@Part
+def count_pairs(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
     if len(tables.margins) == 2:
         _count_pairs(planes, tables, True)
     else:
@@ -124,7 +125,7 @@ def count_pairs(planes: NDArray[np.int64], tables: PairTables) -> None:
 
 @inline_step
 def _expect_pairs(
-    weights: Floats, tables: PairTables, expected: Floats, binary: bool, with_log: bool
+    weights: Floats, tables: PairTables, expected: Floats, binary: bool, with_log: int
 ) -> float:
     sums, ratios = tables.sums, tables.ratios
     zero = filled(load8(weights, (0, 0)), 0)
@@ -159,16 +160,18 @@ def _expect_pairs(
     return float(total(log_norm))
 
 
-@bare_step
-def expect_pairs(weights: Floats, tables: PairTables, expected: Floats, with_log: bool) -> float:
+@Part
+def expect_pairs(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
     """Fill in the margins that the weights predict. Return the log normalizer, if asked."""
     if len(weights) == 2:
         return _expect_pairs(weights, tables, expected, True, with_log)
     return _expect_pairs(weights, tables, expected, False, with_log)
 
 
-@bare_step
-def pair_information(weights: Floats, tables: PairTables, index: Ints, information: Floats) -> None:
+@Part
+def pair_information(
+    _: int, weights: Floats, tables: PairTables, index: Ints, information: Floats
+) -> None:
     """Add the negative Hessian in the log-weights, each at its `index`."""
     chances = tables.ratios[:, 0]
     for j in range(1, len(tables.tops)):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Floats, Ints, Singles
+from q3dist.arrays import Floats, Ints, Singles
 from q3dist.engine.compiling import kernel
 from q3dist.engine.lanes import (
     convert,
@@ -48,22 +48,6 @@ def add_moments(pairs: Singles, means: Floats, least: Floats, totals: Floats) ->
             added = tested, raw_sum, raw_squares, centred_sum, centred_squares, as_large
             for row in range(6):
                 store(totals, (row, pair), load8(totals, (row, pair)) + added[row])
-
-
-@kernel
-def cluster_contrasts(pairs: Singles, inside: Flags) -> Floats:
-    """Each replicate's mean Q3 inside testlets less that between. NaN where either is empty."""
-    contrasts = np.empty(len(pairs))
-    for replicate in range(len(pairs)):
-        within = between = within_count = between_count = 0.0
-        for pair in range(len(inside)):
-            q3 = pairs[replicate, pair]
-            if q3 == q3 and inside[pair]:
-                within, within_count = within + q3, within_count + 1
-            elif q3 == q3:
-                between, between_count = between + q3, between_count + 1
-        contrasts[replicate] = within / within_count - between / between_count
-    return contrasts
 
 
 @kernel

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from q3dist.arrays import Floats, Ints
-from q3dist.engine import item_fit
 from q3dist.engine.given_score import IMPOSSIBLE
 from q3dist.engine.lanes import padded
 
@@ -36,9 +35,10 @@ def item_locations(log_weights: Floats) -> Floats:
 
 def threshold_limits(log_weights: Floats) -> tuple[float, float]:
     """The lowest and highest threshold between neighbouring used categories."""
-    return item_fit.threshold_limits(
-        for_kernels(log_weights), np.full(len(log_weights), log_weights.shape[1] - 1)
-    )
+    items, categories = np.nonzero(np.isfinite(log_weights))
+    within = np.diff(items) == 0
+    steps = -np.diff(log_weights[items, categories])[within] / np.diff(categories)[within]
+    return (float(steps.min()), float(steps.max())) if len(steps) else (0.0, 0.0)
 
 
 def moved(log_weights: Floats, origin: float) -> Floats:
@@ -64,7 +64,9 @@ def category_chances(log_weights: Floats, locations: Floats) -> Floats:
 
     `locations` may also be (locations, items), where each item has its own.
     """
-    logits = log_weights + locations.reshape(len(locations), -1, 1) * np.arange(log_weights.shape[1])
+    logits = log_weights + locations.reshape(len(locations), -1, 1) * np.arange(
+        log_weights.shape[1]
+    )
     weights = np.exp(logits - logits.max(axis=2, keepdims=True))
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from q3dist.arrays import Floats, Ints, Scores
 from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.elementary import exp, log
+from q3dist.engine.item_fit import ItemFit
 from q3dist.engine.lanes import (
     Lanes,
     aligned,
@@ -30,6 +31,8 @@ from q3dist.engine.lanes import (
 )
 from q3dist.engine.layout import Layout, run_starts
 from q3dist.engine.moments import Reals, cumulants, location_limit, mean_score, working_type
+from q3dist.engine.pair_tables import Counts
+from q3dist.engine.parts import Call, Part
 
 _MOST_NODES = 64
 _NODE_SPACING = 0.45
@@ -60,7 +63,26 @@ class PersonFit(NamedTuple):
     odds: Reals  # exp(location) of each person
 
 
-def new_person_fit(layout: Layout, weights_shape: tuple[int, ...]) -> PersonFit:
+class Persons(NamedTuple):
+    """What a person estimator gives: its part, and the buffers that the part fills."""
+
+    estimate: Call
+    weights: Reals  # the items', in the precision of the persons
+    locations: Reals  # of each group
+    group_of: NDArray[np.uint32]
+    odds: Reals  # exp(location) of each person
+
+
+def _warm(layout: Layout, counts: Counts, items: ItemFit) -> Persons:
+    fit = _new_person_fit(layout, items.weights.shape)
+    estimate = _fit_persons.bind(items.weights, items.extent, layout, counts.totals, fit)
+    return Persons(estimate, fit.weights, fit.groups.locations, fit.group_of, fit.odds)
+
+
+PERSON_ESTIMATORS = {"wle": _warm}
+
+
+def _new_person_fit(layout: Layout, weights_shape: tuple[int, ...]) -> PersonFit:
     items, top = len(layout.tops), int(layout.tops.max())
     real = working_type(top)
     pattern_tops = np.sum(
@@ -229,16 +251,21 @@ def _bracket_roots(
             brackets[_TOP, slot] = top
 
 
-@bare_step
-def fit_persons(
-    weights: Floats, extent: float, layout: Layout, totals: NDArray[np.int16], fit: PersonFit
+@Part
+def _fit_persons(
+    _: int,
+    weights: Floats,
+    extent: Floats,
+    layout: Layout,
+    totals: NDArray[np.int16],
+    fit: PersonFit,
 ) -> None:
     """Estimate every person, given item weights whose thresholds lie within +-`extent`."""
     groups, brackets, tops = fit.groups, fit.groups.brackets, layout.tops
     for cell in range(weights.size):
         fit.weights.flat[cell] = weights.flat[cell]
     # Beyond this reach, all items together expect less than half a point from an extreme score.
-    reach = min(extent + np.log(2 * len(tops)) + 0.3, fit.limit)
+    reach = min(extent[0] + np.log(2 * len(tops)) + 0.3, fit.limit)
     nodes = min(16 * int(2 * reach / _NODE_SPACING / 16 + 1), _MOST_NODES)
     gap = 2 * reach / (nodes - 1)
     _draw_item_curves(fit, tops, -reach, gap, nodes)

@@ -1,141 +1,114 @@
 """The one pipeline: items, persons, residuals, correlations. Observed data and replicates alike."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Floats, Ints, Scores, Singles
-from q3dist.engine.compiling import bare_kernel, bare_step
-from q3dist.engine.correlate import RAW, Correlator, correlate, drop_extremes, new_correlator
-from q3dist.engine.draw import TraitDraw, draw_at_traits
-from q3dist.engine.item_fit import EXTENT, ItemFit, new_item_fit
+from q3dist.arrays import Ints, Scores
+from q3dist.engine.correlate import correlate, drop_extremes, new_correlator
+from q3dist.engine.generators import Generator
+from q3dist.engine.item_fit import new_item_fit
 from q3dist.engine.items import fit_items
-from q3dist.engine.layout import Layout
-from q3dist.engine.likelihood import Likelihood, new_likelihood
-from q3dist.engine.persons import PersonFit, fit_persons, new_person_fit
-from q3dist.engine.redraw import Redraw, restock, take_replicate
-from q3dist.engine.shortcut import Shortcut
-from q3dist.engine.streams import Stream
+from q3dist.engine.layout import Layout, blank_responses
+from q3dist.engine.likelihood import ITEM_ESTIMATORS
+from q3dist.engine.outcomes import Outcomes, new_outcomes, record
+from q3dist.engine.pair_tables import count_responses, new_counts
+from q3dist.engine.parameters import for_kernels
+from q3dist.engine.parts import Call, Part, call
+from q3dist.engine.persons import PERSON_ESTIMATORS
+from q3dist.engine.residuals import bind_residuals
+from q3dist.engine.shortcut import Shortcut, make_shortcut, no_shortcut
+from q3dist.engine.streams import Stream, new_stream
+from q3dist.method import Q3Method
 
-AS_GIVEN, AT_TRAITS, GIVEN_SCORES = range(3)  # where a data set comes from
-
-
-class Rules(NamedTuple):
-    """How a data set is measured."""
-
-    pairwise: bool = True  # else full conditional ML
-    standardized: tuple[bool, ...] = (False,)  # the residual types to correlate
-    drops_extremes: bool = False
-    min_pair_n: int = 20
+_PILOT_PERSONS = 4_000
 
 
-class Pipeline(NamedTuple):
-    standardized: Flags
-    drops_extremes: bool
-    likelihood: Likelihood
-    items: ItemFit
-    persons: PersonFit
-    correlator: Correlator
+@Part
+def _repeat(count: int, steps: Ints) -> None:
+    for row in range(count):
+        for step in steps:
+            call(step, row)
 
 
-class Outcomes(NamedTuple):
-    """One row a data set. With no tested pair, the maximum is -inf and the mean 0."""
+class Pipeline:
+    """A method's parts and buffers for one layout. It is not to be shared between threads.
 
-    maxima: Floats  # (residual types, data sets)
-    means: Floats
-    sparse: NDArray[np.bool_]  # (data sets, 5), in the order of `SparseCounts`
-    pairs: Singles  # (data sets, pairs + 8); with one row, each data set overwrites the last
-    item_totals: Ints  # (data sets, items), or one row likewise
+    `residuals` lists the types to correlate, if there are more than the method's own.
+    """
 
+    def __init__(
+        self,
+        layout: Layout,
+        method: Q3Method,
+        shortcut: Shortcut | None = None,
+        residuals: Sequence[str] = (),
+    ) -> None:
+        self.layout, self.stream = layout, new_stream(0, ())
+        self.responses, self.counts = blank_responses(layout), new_counts(layout)
+        self.likelihood = ITEM_ESTIMATORS[method.item_estimator](layout, self.counts)
+        self.items = new_item_fit(self.likelihood)
+        self.persons = PERSON_ESTIMATORS[method.estimator](layout, self.counts, self.items)
+        self.correlator = work = new_correlator(layout, method)
+        self.count = [
+            count_responses.bind(self.responses, layout.tops, self.counts),
+            *filter(None, [self.likelihood.count]),
+        ]
+        self._draw: list[Call] = []
+        self._estimate = [
+            fit_items.bind(self.likelihood, shortcut or no_shortcut(), self.items),
+            self.persons.estimate,
+        ]
+        if method.extremes == "drop":
+            self._estimate.append(drop_extremes.bind(layout, self.counts, work))
+        self._correlate = [
+            correlate.bind(layout, self.counts.planes, work, fill)
+            for kind in residuals or [method.residuals]
+            for fill in [
+                bind_residuals(kind, self.responses, layout, self.items, self.persons, work)
+            ]
+        ]
 
-def new_pipeline(layout: Layout, rules: Rules) -> Pipeline:
-    likelihood = new_likelihood(layout, pairwise=rules.pairwise)
-    return Pipeline(
-        standardized=np.array(rules.standardized),
-        drops_extremes=rules.drops_extremes,
-        likelihood=likelihood,
-        items=new_item_fit(likelihood),
-        persons=new_person_fit(layout, likelihood.weights.shape),
-        correlator=new_correlator(layout, rules.min_pair_n),
-    )
+    def draw_from(self, generator: Generator, most: int = 2**31) -> None:
+        self._draw = generator.bind(self.responses, self.stream, most)
 
+    def draw(self, stream: Stream, count: int = 1) -> Scores:
+        """The last of `count` data sets, as (persons, items), without measuring any."""
+        self._run(stream, count, self._draw)
+        return self.scores()
 
-def new_outcomes(pipeline: Pipeline, count: int, *, keep_pairs: bool) -> Outcomes:
-    items, types = len(pipeline.likelihood.layout.tops), len(pipeline.standardized)
-    rows = count if keep_pairs else 1
-    return Outcomes(
-        maxima=np.empty((types, count)),
-        means=np.empty((types, count)),
-        sparse=np.zeros((count, 5), bool),
-        pairs=np.zeros((rows, items * (items - 1) // 2 + 8), np.float32),
-        item_totals=np.zeros((rows, items), np.int64),
-    )
+    def scores(self) -> Scores:
+        """The last data set, (persons, items)."""
+        return self.responses[:, : self.layout.persons].T.copy()
 
+    def run(self, stream: Stream, count: int, *, keep_pairs: bool = False) -> Outcomes:
+        """Draw and measure `count` data sets."""
+        tops, types = self.layout.tops, len(self._correlate)
+        outcomes = new_outcomes(len(tops), types, count, keep_pairs=keep_pairs)
+        kept = tops, self.counts.categories, self.items.bounded, self.correlator, outcomes
+        steps = [*self._draw, *self.count, *self._estimate]
+        for kind, correlating in enumerate(self._correlate):
+            steps += correlating, record.bind(kind, *kept)
+        self._run(stream, count, steps)
+        return outcomes
 
-@bare_step
-def _measure(
-    sheet: Scores, pipeline: Pipeline, shortcut: Shortcut, outcomes: Outcomes, row: int
-) -> None:
-    likelihood, persons, correlator = pipeline.likelihood, pipeline.persons, pipeline.correlator
-    layout, counts = likelihood.layout, likelihood.counts
-    bounded = fit_items(sheet, likelihood, shortcut, pipeline.items)
-    fit_persons(likelihood.weights, pipeline.items.summary[EXTENT], layout, counts.totals, persons)
-    kept = layout.persons
-    if pipeline.drops_extremes:
-        kept = drop_extremes(layout, counts.categories, counts.totals, correlator)
-    # A diverged weight of a rare category can drag its one person far out, whose standardized
-    # residuals alone would then make Q3 equal 1.
-    cap = np.sqrt(layout.persons) / 2 if bounded and len(counts.categories) > 2 else np.inf
-    tested, own_row = 0, row % len(outcomes.pairs)
-    for kind in range(len(pipeline.standardized)):
-        largest, added, tested = correlate(
-            sheet,
-            layout,
-            counts.planes,
-            persons.weights,
-            persons.odds,
-            correlator,
-            kept,
-            cap if pipeline.standardized[kind] else RAW,
-            row == 0 or pipeline.drops_extremes,
-            outcomes.pairs[own_row],
-        )
-        outcomes.maxima[kind, row] = largest
-        outcomes.means[kind, row] = added / max(tested, 1)
-    varying = 0
-    for item in range(len(layout.tops)):
-        varying += correlator.varies[item] > 0
-        item_total = 0.0
-        for k in range(layout.tops[item] + 1):
-            outcomes.sparse[row, 0] |= counts.categories[k, item] == 0
-            item_total += k * counts.categories[k, item]
-        outcomes.item_totals[own_row, item] = item_total
-    outcomes.sparse[row, 1] = varying < len(layout.tops)
-    outcomes.sparse[row, 2] = tested < varying * (varying - 1) // 2
-    outcomes.sparse[row, 3] = bounded
-    outcomes.sparse[row, 4] = tested == 0
+    def measure(self, scores: Scores) -> Outcomes:
+        """Measure (persons, items) scores that are in the layout's order."""
+        self.responses[:, : self.layout.persons] = scores.T
+        return self.run(self.stream, 1, keep_pairs=True)
+
+    def _run(self, stream: Stream, count: int, steps: list[Call]) -> None:
+        self.stream[:] = stream
+        _repeat.bind(np.array(steps, np.int64))(count)
+        stream[:] = self.stream
 
 
-@bare_kernel
-def run_pipeline(
-    source: int,
-    traits: TraitDraw,
-    redraw: Redraw,
-    stream: Stream,
-    sheet: Scores,
-    pipeline: Pipeline,
-    shortcut: Shortcut,
-    outcomes: Outcomes,
-    measures: bool,
-) -> None:
-    """Draw and measure one data set for each row of the outcomes. The last stays in the sheet."""
-    for row in range(len(outcomes.sparse)):
-        if source == AT_TRAITS:
-            draw_at_traits(traits, pipeline.likelihood.layout.tops, stream, sheet)
-        elif source == GIVEN_SCORES:
-            if row % redraw.stock.shape[2] == 0:
-                restock(redraw, stream)
-            take_replicate(redraw, row % redraw.stock.shape[2], stream, sheet)
-        if measures:
-            _measure(sheet, pipeline, shortcut, outcomes, row)
+def find_shortcut(generator: Generator, method: Q3Method) -> Shortcut:
+    """Learn the curvature of the replicates' likelihood from one large pilot data set."""
+    pilot = generator.repeated(-(-_PILOT_PERSONS // generator.layout.persons))
+    pipeline = Pipeline(pilot.layout, method)
+    pipeline.draw_from(pilot, most=1)
+    pipeline.draw(new_stream(0, ()))
+    for count in pipeline.count:
+        count()
+    return make_shortcut(pipeline.likelihood, pipeline.items, for_kernels(generator.log_weights))

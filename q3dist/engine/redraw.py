@@ -14,6 +14,7 @@ from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.given_score import ScoreTable, new_score_table, tabulate
 from q3dist.engine.lanes import aligned, count_true, load4, load16, padded, store
 from q3dist.engine.layout import Layout, run_starts
+from q3dist.engine.parts import Part
 from q3dist.engine.streams import Stream, next_words, resume, suspend
 
 _WORDS = 2.0**31  # chances are compared with 31 random bits
@@ -59,25 +60,23 @@ def batch_size(layout: Layout) -> int:
     return max(4, min(wanted, 252, fitting) // 4 * 4)
 
 
-def new_redraw(units: Units | None, like: Layout, most: int) -> Redraw:
-    """Buffers for batches of at `most` replicates. Without units, idle ones of the same type."""
-    needed = units is not None
-    units = units or plain_units(like, np.zeros((0, 0)), np.zeros(0, np.int16))
-    tops = units.layout.tops
-    batch = min(batch_size(units.layout), padded(most, 4)) * needed
+def new_redraw(units: Units, most: int) -> Redraw:
+    """Buffers for batches of at `most` replicates."""
+    tops, persons = units.layout.tops, units.layout.persons
+    batch = min(batch_size(units.layout), padded(most, 4))
     top = int(tops.max())
-    cuts_shape = (len(tops), (int(tops.sum()) + 1) * needed, 1 if top == 1 else padded(top, 4))
+    cuts_shape = (len(tops), int(tops.sum()) + 1, 1 if top == 1 else padded(top, 4))
     cuts = aligned(cuts_shape, np.int32)
     cuts[:] = _WORDS - 1
-    stock = aligned((padded(like.persons, 16) // 16, len(tops), batch, 16), np.int8)
+    stock = aligned((padded(persons, 16) // 16, len(tops), batch, 16), np.int8)
     stock[:] = MISSING
     return Redraw(
         units=units,
-        table=new_score_table(tops, needed=needed),
+        table=new_score_table(tops),
         cuts=cuts,
         stock=stock,
         order=aligned(len(tops), np.uint32),
-        words=aligned(padded(max(batch * len(tops), like.persons * needed), 16), np.int32),
+        words=aligned(padded(max(batch * len(tops), persons), 16), np.int32),
     )
 
 
@@ -130,9 +129,11 @@ def _draw_person(redraw: Redraw, person: int, units: int, width: int) -> None:
             at += three + one
 
 
-@bare_step
-def restock(redraw: Redraw, stream: Stream) -> None:
-    """Draw the next batch of replicates."""
+@Part
+def restock(row: int, redraw: Redraw, stream: Stream) -> None:
+    """Draw the next batch of replicates, if the last is used up."""
+    if row % redraw.stock.shape[2]:
+        return
     layout, totals, width = redraw.units.layout, redraw.units.totals, redraw.cuts.shape[2]
     for pattern in range(len(layout.answered)):
         first, last = layout.pattern_start[pattern], layout.pattern_start[pattern + 1]
@@ -146,22 +147,24 @@ def restock(redraw: Redraw, stream: Stream) -> None:
         for person in range(first, last):
             _fill_words(stream, redraw.words, redraw.stock.shape[2] * units)
             if width == 1:
-                _draw_person(redraw, person, units, 1)
+                _draw_person(redraw, person, units, np.int64(1))
             elif width == 4:
-                _draw_person(redraw, person, units, 4)
+                _draw_person(redraw, person, units, np.int64(4))
             else:
                 _draw_person(redraw, person, units, width)
 
 
-@bare_step
-def take_replicate(redraw: Redraw, replicate: int, stream: Stream, sheet: Scores) -> None:
-    """Write one replicate of the batch into the sheet. Cells outside every unit are left alone."""
-    units, stock = redraw.units, redraw.stock
+@Part
+def take(row: int, redraw: Redraw, stream: Stream, responses: Scores) -> None:
+    """Write out one replicate of the batch. Cells outside every unit are left alone."""
+    units, stock, replicate = redraw.units, redraw.stock, row % redraw.stock.shape[2]
     for unit in range(stock.shape[1]):
         members = units.members[units.member_start[unit] : units.member_start[unit + 1]]
         if len(units.donors) == 0 or units.donor_start[unit, 0] < 0:
             for block in range(len(stock)):
-                store(sheet, (members[0], 16 * block), load16(stock, (block, unit, replicate, 0)))
+                store(
+                    responses, (members[0], 16 * block), load16(stock, (block, unit, replicate, 0))
+                )
             continue
         _fill_words(stream, redraw.words, units.layout.persons)
         for person in range(units.layout.persons):
@@ -170,4 +173,4 @@ def take_replicate(redraw: Redraw, replicate: int, stream: Stream, sheet: Scores
                 first, last = units.donor_start[unit, score], units.donor_start[unit, score + 1]
                 donor = first + ((redraw.words[person] * (last - first)) >> 31)
                 for position in range(len(members)):
-                    sheet[members[position], person] = units.donors[donor, position]
+                    responses[members[position], person] = units.donors[donor, position]

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q3dist.arrays import Floats, Ints, Scores, Singles
-from q3dist.engine.compiling import announce_compiling, bare_kernel, bare_step, inline_step
+from q3dist.arrays import Floats, Ints, Singles
+from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.elementary import log
 from q3dist.engine.item_fit import (
     REMEMBERED_STEPS,
     ItemFit,
     dot,
-    new_item_fit,
     number_parameters,
     start_at,
 )
@@ -29,7 +28,8 @@ from q3dist.engine.lanes import (
     store,
     where,
 )
-from q3dist.engine.likelihood import Likelihood, count, evaluate, fill_information
+from q3dist.engine.likelihood import Likelihood, evaluate, fill_information
+from q3dist.engine.parts import Part
 
 _TOLERANCE = 2e-5  # on the last step; what remains is several times smaller
 _ITERATIONS = 50
@@ -47,22 +47,19 @@ def no_shortcut() -> Shortcut:
     return Shortcut(np.zeros((0, 0)), np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
 
 
-@bare_kernel
-def _measure_curvature(sheet: Scores, likelihood: Likelihood, fit: ItemFit) -> int:
+@Part
+def _measure_curvature(_: int, likelihood: Likelihood, fit: ItemFit) -> int:
     """The information and expected statistics of the data at `fit.log_weights`."""
-    count(sheet, likelihood)
-    free = number_parameters(fit.log_weights, likelihood.counts.categories, fit)
-    fill_information(fit.log_weights, likelihood, fit.numbers, free, fit.information)
+    free = number_parameters(fit.log_weights, likelihood.used, fit)
+    fill_information(fit.log_weights, likelihood, free)
     evaluate(fit.log_weights, likelihood, False)
     return free
 
 
-def make_shortcut(sheet: Scores, likelihood: Likelihood, log_weights: Floats) -> Shortcut:
-    """The shortcut for replicates drawn at `log_weights`, of which `sheet` is a typical one."""
-    fit = new_item_fit(likelihood)
+def make_shortcut(likelihood: Likelihood, fit: ItemFit, log_weights: Floats) -> Shortcut:
+    """The shortcut for replicates drawn at `log_weights`, from a typical one's likelihood."""
     fit.log_weights[:] = log_weights
-    with announce_compiling():
-        free = _measure_curvature(sheet, likelihood, fit)
+    free = int(_measure_curvature.bind(likelihood, fit)())
     cells = fit.cells[:free].copy()
     expected = likelihood.expected.ravel()[cells] + 1e-100
     # How log(expected) moves with the parameters. One that the data never touch moves alone.
@@ -70,7 +67,7 @@ def make_shortcut(sheet: Scores, likelihood: Likelihood, log_weights: Floats) ->
     slopes[np.diag_indices(free)] += 1e-6 + (np.diag(slopes) < 1e-6)
     # Moving the scale's origin changes nothing, so steps are kept from doing so.
     categories, items = np.divmod(cells, log_weights.shape[1])
-    origin = categories - likelihood.counts.categories.argmax(axis=0)[items]
+    origin = categories - likelihood.used.argmax(axis=0)[items]
     pinned = origin * expected
     slopes += np.outer(origin, pinned) / max(origin @ pinned, 1e-100)
     response = aligned((padded(free, 2), padded(free, 16)), np.float32)
@@ -119,14 +116,14 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
 
 
 @bare_step
-def iterate_quickly(likelihood: Likelihood, shortcut: Shortcut, fit: ItemFit) -> bool:
+def fixed_hessian_steps(likelihood: Likelihood, shortcut: Shortcut, fit: ItemFit) -> bool:
     """Steps with the condition's fixed Hessian. Returns whether they converged.
 
     Misfit is measured as log(observed / expected), on which a rare category is nearly linear.
     """
     log_weights, ratios, step, cells = fit.log_weights, fit.trial, fit.step, shortcut.cells
     width = log_weights.shape[1]
-    start_at(shortcut.start, 1.0, likelihood.counts.categories, log_weights)
+    start_at(shortcut.start, 1.0, likelihood.used, log_weights)
     for iteration in range(_ITERATIONS):
         evaluate(log_weights, likelihood, False)
         for k in range(len(log_weights)):

@@ -7,11 +7,11 @@ import numpy as np
 from q3dist import limits
 from q3dist.arrays import MISSING, Flags, Ints, Scores
 from q3dist.engine.fitting import RaschFit, fit_identified
+from q3dist.engine.generators import GivenScores
 from q3dist.engine.layout import make_layout, run_starts, sort_persons
 from q3dist.engine.parameters import for_kernels
-from q3dist.engine.pipeline import Rules
 from q3dist.engine.redraw import Units
-from q3dist.engine.sources import Source
+from q3dist.method import Q3Method
 
 _FEWEST_DONORS = 20
 
@@ -28,9 +28,9 @@ def _sum_units(scores: Scores, tops: Ints, group: Ints) -> list[tuple[Ints, Flag
     ]
 
 
-def absorbing_source(
+def absorbing_generator(
     scores: Scores, fit: RaschFit, held: Ints, groups: Sequence[Ints] = ()
-) -> Source:
+) -> GivenScores:
     """Redraw the responses given the scores, but for those to the `held` items.
 
     A group's sum is drawn as one item, and split as in a person with that sum. Subsets of a group
@@ -61,11 +61,11 @@ def absorbing_source(
     answered = unit_scores[layout.pattern_start[:-1]] != MISSING
     units = Units(
         layout=make_layout(unit_tops, answered, np.diff(layout.pattern_start)),
-        log_weights=for_kernels(fit_identified(unit_scores, unit_tops, Rules()).log_weights),
+        log_weights=for_kernels(fit_identified(unit_scores, unit_tops, Q3Method()).log_weights),
         totals=unit_scores.sum(axis=1, where=unit_scores > 0, dtype=np.int16),
         members=np.concatenate(members),
         member_start=run_starts(np.array([len(items) for items in members])),
         donor_start=donor_start,
         donors=donors,
     )
-    return Source(layout, for_kernels(fit.log_weights), units=units, scores=scores)
+    return GivenScores(layout, fit.log_weights, units, scores)

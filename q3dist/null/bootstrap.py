@@ -1,6 +1,7 @@
 """The bootstrap of a fitted data set, described without its responses."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,23 @@ import numpy as np
 from q3dist import limits
 from q3dist.arrays import Flags, Floats, Ints, to_json_types
 from q3dist.engine.fitting import RaschFit
+from q3dist.engine.generators import AtLocations, Generator, GivenScores
 from q3dist.engine.layout import make_layout
-from q3dist.engine.parameters import for_kernels, moved, threshold_limits
-from q3dist.engine.redraw import plain_units
-from q3dist.engine.sources import Source
+from q3dist.engine.parameters import moved, threshold_limits
 from q3dist.errors import InputError, one_of, whole_number
 from q3dist.method import GENERATORS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import shape_seconds
 from q3dist.null.design import check_size, check_threshold_range
-from q3dist.null.pairs import Bootstrap, bootstrap_pairs, replicates_fit
+from q3dist.null.pairs import (
+    Bootstrap,
+    Statistic,
+    bootstrap_pairs,
+    cluster_contrasts,
+    replicates_fit,
+)
 from q3dist.null.possible_scores import check_scores_possible
-from q3dist.null.runs import Run, rules_for
+from q3dist.null.runs import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,6 @@ class BootstrapRequest:
 
     log_weights: Floats
     tops: Ints
-    pairwise: bool
     answered: Flags
     groups: Ints
     locations: Floats
@@ -51,72 +56,72 @@ class BootstrapRequest:
     inside: Flags | None
     method: Q3Method
     generator: str
-    replicates: int
-    seed: int
+    sampling: Sampling
 
     @classmethod
     def of(
         cls,
         fit: RaschFit,
         inside: Flags | None,
-        method: Q3Method,
         generator: str,
-        replicates: int,
-        seed: int,
+        sampling: Sampling,
     ) -> "BootstrapRequest":
         """The request for the data that were fitted."""
         layout, groups = fit.layout, fit.groups
         return cls(
             log_weights=fit.log_weights,
             tops=layout.tops,
-            pairwise=fit.pairwise,
             answered=layout.answered,
             groups=np.column_stack([groups.pattern, groups.totals, groups.sizes]),
             locations=fit.locations[groups.first],
             item_totals=fit.item_totals,
             observed=fit.q3,
             inside=inside,
-            method=method,
+            method=fit.method,
             generator=generator,
-            replicates=replicates,
-            seed=seed,
+            sampling=sampling,
         )
 
     @property
     def persons(self) -> int:
         return int(self.groups[:, 2].sum())
 
+    @property
+    def replicates(self) -> int:
+        return self.sampling.replicates
+
     def seconds(self) -> float:
         """A rough price on one core."""
         each = shape_seconds(self.persons, len(self.tops), int(self.tops.sum()))
         each *= 2 if self.answered.all() else 5
-        if not self.pairwise:
+        if self.method.item_estimator == "cml":
             each += 1e-8 * len(self.answered) * float(self.tops.sum()) ** 2
         passes = 1 if replicates_fit(len(self.observed), self.replicates) else 2
         return each * passes * self.replicates
 
-    def source(self) -> Source:
+    def to_generator(self) -> Generator:
         patterns, totals, sizes = self.groups.T
         per_pattern = np.bincount(patterns, sizes, len(self.answered)).astype(np.int64)
         layout = make_layout(self.tops, self.answered, per_pattern)
         middle = float(np.mean(threshold_limits(self.log_weights)))
-        weights = for_kernels(moved(self.log_weights, middle))
+        weights = moved(self.log_weights, middle)
         if self.generator == "plugin":
-            return Source(layout, weights, centres=np.repeat(self.locations - middle, sizes))
-        units = plain_units(layout, weights, np.repeat(totals, sizes).astype(np.int16))
-        return Source(layout, weights, units=units)
+            return AtLocations(layout, weights, np.repeat(self.locations - middle, sizes))
+        return GivenScores.of(layout, weights, np.repeat(totals, sizes))
 
-    def run(self, map_blocks: BlockMapper) -> Bootstrap:
-        rules = rules_for(self.method, pairwise=self.pairwise)
-        run = Run.of(self.source(), rules, self.replicates, self.seed, key=(0,))
+    def statistics(self) -> dict[str, Statistic]:
+        return {} if self.inside is None else {"clusters": partial(cluster_contrasts, self.inside)}
+
+    def run(self, map_blocks: BlockMapper, generator: Generator | None = None) -> Bootstrap:
+        """Run the bootstrap, if need be from a generator that took the responses to make."""
+        run = Run.of(generator or self.to_generator(), self.method, self.sampling, key=(0,))
         return bootstrap_pairs(
-            run, self.method, self.observed, self.item_totals, map_blocks, inside=self.inside
+            run, self.observed, self.item_totals, map_blocks, statistics=self.statistics()
         )
 
     def to_record(self) -> dict[str, Any]:
         """Strict JSON for `from_record`. A pattern is a string of 0 and 1."""
         record: dict[str, Any] = to_json_types(asdict(replace(self, answered=self.answered[:0])))
-        record["conventions"] = record.pop("method")  # its name in stored jobs
         record["answered"] = [
             (row + ord("0")).tobytes().decode() for row in self.answered.view("u1")
         ]
@@ -126,22 +131,20 @@ class BootstrapRequest:
     def from_record(cls, record: dict[str, Any]) -> "BootstrapRequest":
         """Rebuild a request that came from outside. The kernels trust what passes here."""
         try:
-            sampling = Sampling(record["replicates"], record["seed"])
             log_weights = np.array(record["log_weights"], float)
             patterns = [np.frombuffer(text.encode(), np.uint8) for text in record["answered"]]
             request = cls(
                 log_weights=np.where(np.isnan(log_weights), -np.inf, log_weights),
                 tops=np.array(record["tops"], np.int64),
-                pairwise=bool(record["pairwise"]),
                 answered=np.array(patterns) == ord("1"),
                 groups=np.array(record["groups"], np.int64),
                 locations=np.array(record["locations"], float),
                 item_totals=np.array(record["item_totals"], np.int64),
                 observed=np.array(record["observed"], float),
                 inside=None if record["inside"] is None else np.array(record["inside"], bool),
-                method=Q3Method(**record["conventions"]),
+                method=Q3Method(**record["method"]),
                 generator=one_of("generator", record["generator"], GENERATORS),
-                **vars(sampling),
+                sampling=Sampling(**record["sampling"]),
             )
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"This is not a bootstrap request: {error}") from error

@@ -11,14 +11,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from q3dist.arrays import Floats, Ints
-from q3dist.engine.pipeline import Outcomes
+from q3dist.engine.outcomes import Outcomes
 
 MOST_ITEMS_MATCHED = 6  # beyond this the item totals explain little
 
 
 def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints) -> Outcomes:
     """The replicates, with each pair's regression on the item totals moved to the observed ones."""
-    pairs = np.vstack([block.pairs for block in blocks])
+    pairs = np.vstack([block.padded_q3 for block in blocks])
     totals = np.vstack([block.item_totals for block in blocks]) - observed_totals
     count = len(observed_totals) * (len(observed_totals) - 1) // 2
     for q3 in pairs.T[:count]:
@@ -30,7 +30,7 @@ def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints) -> Outc
         maxima=q3.max(axis=1, where=tested, initial=-np.inf)[None],
         means=(q3.sum(axis=1, where=tested) / np.maximum(tested.sum(axis=1), 1))[None],
         sparse=np.vstack([block.sparse for block in blocks]),
-        pairs=pairs,
+        padded_q3=pairs,
         item_totals=totals,
     )
 

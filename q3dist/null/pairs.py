@@ -4,7 +4,7 @@ Studentizing needs the final SDs before the maxima, so there are two passes. The
 replicates from memory if they fit, and otherwise draws them again. The numbers are the same.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import chain
@@ -15,16 +15,30 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import Flags, Floats, Ints, Singles, to_json_types
 from q3dist.engine import pair_tests
+from q3dist.engine.generators import GivenScores
 from q3dist.engine.lanes import padded
-from q3dist.engine.pipeline import Outcomes
-from q3dist.method import Q3Method
+from q3dist.engine.outcomes import Outcomes
 from q3dist.null.blocks import BlockMapper, Result
 from q3dist.null.distribution import NullDistribution, monte_carlo_p, tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED, match_item_totals
-from q3dist.null.runs import Extremes, Run
+from q3dist.null.runs import Run, Summaries
 
 PERCENTILES = (25, 50, 75, 95, 99)
 KEPT_BYTES = 2**29
+
+# From (replicates, pairs) Q3, one value a replicate. It is sent to workers, so it must pickle.
+Statistic = Callable[[Singles], Floats]
+
+
+def cluster_contrasts(inside: Flags, q3: Singles) -> Floats:
+    """Mean Q3 inside testlets less that between. NaN where either has no tested pair."""
+    tested = ~np.isnan(q3)
+    with np.errstate(invalid="ignore"):
+        within, between = (
+            q3.sum(axis=1, where=tested & side, dtype=float) / (tested & side).sum(axis=1)
+            for side in (inside, ~inside)
+        )
+    return np.asarray(within - between)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +47,8 @@ class Bootstrap:
 
     Attributes
     ----------
-    contrasts
-        Each replicate's mean Q3 inside testlets less that between; empty without testlets.
+    statistics
+        By name, each further statistic's value in every replicate.
     percentiles
         (pairs, 5): the `PERCENTILES` of each pair's Q3, over the replicates that tested it.
     studentized
@@ -42,7 +56,7 @@ class Bootstrap:
     """
 
     null: NullDistribution
-    contrasts: Floats
+    statistics: Mapping[str, Floats]
     percentiles: Floats
     studentized: Floats
     p_values: Floats
@@ -55,8 +69,9 @@ class Bootstrap:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Bootstrap":
-        arrays = {part.name: np.array(record[part.name], float) for part in fields(cls)[1:]}
-        return cls(NullDistribution.from_record(record["null"]), **arrays)
+        arrays = {part.name: np.array(record[part.name], float) for part in fields(cls)[2:]}
+        statistics = {name: np.array(x, float) for name, x in record["statistics"].items()}
+        return cls(NullDistribution.from_record(record["null"]), statistics, **arrays)
 
 
 def replicates_fit(pairs: int, replicates: int) -> bool:
@@ -65,25 +80,24 @@ def replicates_fit(pairs: int, replicates: int) -> bool:
 
 
 class _FirstPass(NamedTuple):
-    extremes: Extremes
+    summaries: Summaries
     totals: Floats
-    contrasts: Floats
+    values: Floats  # (statistics, replicates)
     kept: list[Outcomes]
 
 
 def _first_pass(
-    least: Floats, inside: Flags | None, keep: bool, blocks: Iterable[Outcomes]
+    least: Floats, statistics: list[Statistic], keep: bool, blocks: Iterable[Outcomes]
 ) -> _FirstPass:
     totals = np.zeros((6, len(least)))
-    extremes, contrasts, kept = [], [np.zeros(0)], []
+    summaries, values, kept = [], [], []
     for outcomes in blocks:
-        extremes.append(Extremes.of(outcomes))
-        pair_tests.add_moments(outcomes.pairs, outcomes.means[0], least, totals)
-        if inside is not None:
-            contrasts.append(pair_tests.cluster_contrasts(outcomes.pairs, inside))
+        summaries.append(Summaries.of(outcomes))
+        pair_tests.add_moments(outcomes.padded_q3, outcomes.means[0], least, totals)
+        values.append([statistic(outcomes.q3) for statistic in statistics])
         if keep:
             kept.append(outcomes)
-    return _FirstPass(Extremes.joined(extremes), totals, np.concatenate(contrasts), kept)
+    return _FirstPass(Summaries.joined(summaries), totals, np.hstack(values), kept)
 
 
 def _drawn(run: Run, reduce: Callable[[Iterable[Outcomes]], Result], blocks: range) -> Result:
@@ -99,7 +113,7 @@ def _second_pass(
     histograms = np.zeros((len(ascending), pair_tests.BINS), counter)
     for block in blocks:
         pair_tests.add_step_down(
-            block.pairs, block.means[0], ascending, scales, as_large, histograms
+            block.padded_q3, block.means[0], ascending, scales, as_large, histograms
         )
     return as_large, histograms
 
@@ -111,23 +125,22 @@ def _mean_and_sd(count: Floats, added: Floats, squares: Floats) -> tuple[Floats,
 
 def bootstrap_pairs(
     run: Run,
-    method: Q3Method,
     observed: Floats,
     item_totals: Ints,
     map_blocks: BlockMapper,
     *,
-    inside: Flags | None = None,
+    statistics: Mapping[str, Statistic] = {},
     family: Flags | None = None,
     label: str = "Bootstrapping",
 ) -> Bootstrap:
     """Test the observed Q3 of each pair, or of those in `family`, against the run's replicates."""
-    tolerance = tie_tolerance(run.source.layout.persons)
-    matches = run.source.units is not None and len(item_totals) <= MOST_ITEMS_MATCHED
-    keep = matches or replicates_fit(len(observed), run.replicates)
+    tolerance = tie_tolerance(run.generator.layout.persons)
+    matches = isinstance(run.generator, GivenScores) and len(item_totals) <= MOST_ITEMS_MATCHED
+    keep = matches or replicates_fit(len(observed), run.sampling.replicates)
     least = np.resize(observed - tolerance, padded(len(observed), 8))
     totals = np.zeros((6, len(least)))
-    extremes, contrasts, kept = [], [], []
-    first_pass = partial(_first_pass, least, inside, keep)
+    summaries, values, kept = [], [], []
+    first_pass = partial(_first_pass, least, list(statistics.values()), keep)
     parts: Iterable[_FirstPass]
     if matches:
         tasks = map_blocks(partial(_drawn, run, list), run.tasks(), label=label)
@@ -136,8 +149,8 @@ def bootstrap_pairs(
         parts = map_blocks(partial(_drawn, run, first_pass), run.tasks(), label=label)
     for part in parts:
         totals += part.totals
-        extremes.append(part.extremes)
-        contrasts.append(part.contrasts)
+        summaries.append(part.summaries)
+        values.append(part.values)
         kept += part.kept
 
     tested, raw_sum, raw_squares, centred_sum, centred_squares, own_as_large = totals[
@@ -156,25 +169,27 @@ def bootstrap_pairs(
     columns = [centre, 1 / sd, studentized - tolerance / sd, edge, 1 / width]
     scales = np.column_stack(columns)[ascending].astype(np.float32)
 
-    as_large, histograms = _second_pass(ascending, scales, run.replicates, kept)
+    as_large, histograms = _second_pass(ascending, scales, run.sampling.replicates, kept)
     if not keep:
-        replay = partial(_drawn, run, partial(_second_pass, ascending, scales, run.replicates))
+        replay = partial(
+            _drawn, run, partial(_second_pass, ascending, scales, run.sampling.replicates)
+        )
         for counts, bins in map_blocks(replay, run.tasks(), label=f"{label}, second pass"):
             as_large += counts
             histograms += bins
 
     p_adjusted = np.full(len(observed), np.nan)
     p_adjusted[ascending[::-1]] = np.maximum.accumulate(
-        monte_carlo_p(as_large, run.replicates)[::-1]
+        monte_carlo_p(as_large, run.sampling.replicates)[::-1]
     )
     percentiles = np.full((len(observed), len(PERCENTILES)), np.nan)
     places = pair_tests.histogram_quantiles(histograms, np.array(PERCENTILES) / 100)
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
-        null=run.distribution(Extremes.joined(extremes), method),
-        contrasts=np.concatenate(contrasts),
+        null=run.distributions(Summaries.joined(summaries))[run.method.residuals],
+        statistics=dict(zip(statistics, np.hstack(values), strict=True)),
         percentiles=percentiles,
         studentized=studentized,
-        p_values=np.where(testable, monte_carlo_p(own_as_large, run.replicates), np.nan),
+        p_values=np.where(testable, monte_carlo_p(own_as_large, run.sampling.replicates), np.nan),
         p_adjusted=p_adjusted,
     )

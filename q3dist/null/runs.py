@@ -5,17 +5,18 @@ on threads, workers, retries or timing.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from q3dist.arrays import Floats, Ints
-from q3dist.engine.pipeline import Outcomes, Rules
+from q3dist.engine.generators import Generator
+from q3dist.engine.outcomes import Outcomes
+from q3dist.engine.pipeline import Pipeline, find_shortcut
 from q3dist.engine.shortcut import Shortcut
-from q3dist.engine.sources import Runner, Source, find_shortcut
 from q3dist.engine.streams import new_stream
-from q3dist.method import Q3Method
+from q3dist.method import Q3Method, Sampling
 from q3dist.null.cost import shape_seconds
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, SparseCounts
@@ -24,13 +25,7 @@ _SHORTEST_TASK, _LONGEST_TASK = 0.012, 2.0  # seconds
 _TASKS_WANTED = 48
 
 
-def rules_for(method: Q3Method, *, pairwise: bool = True, residuals: Sequence[str] = ()) -> Rules:
-    """The conventions in the engine's terms, for their own residual type or for several."""
-    kinds = tuple(kind == "standardized" for kind in residuals or [method.residuals])
-    return Rules(pairwise, kinds, method.extremes == "drop", method.min_pair_n)
-
-
-class Extremes(NamedTuple):
+class Summaries(NamedTuple):
     """What every kind of run keeps of its replicates."""
 
     maxima: Floats  # (residual types, replicates)
@@ -38,34 +33,43 @@ class Extremes(NamedTuple):
     sparse: Ints
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "Extremes":
+    def of(cls, outcomes: Outcomes) -> "Summaries":
         return cls(outcomes.maxima, outcomes.means, outcomes.sparse.sum(axis=0))
 
     @classmethod
-    def joined(cls, parts: Sequence["Extremes"]) -> "Extremes":
+    def joined(cls, parts: Sequence["Summaries"]) -> "Summaries":
         maxima, means, sparse = zip(*parts, strict=True)
         return cls(np.hstack(maxima), np.hstack(means), np.sum(sparse, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    source: Source
-    rules: Rules
-    shortcut: Shortcut
-    replicates: int
-    seed: int
+    """A generator's replicates, measured by a method."""
+
+    generator: Generator
+    method: Q3Method
+    sampling: Sampling
     key: tuple[int, ...]  # sets this run's streams apart from others with the same seed
+    residuals: Sequence[str]
+    shortcut: Shortcut
 
     @classmethod
     def of(
-        cls, source: Source, rules: Rules, replicates: int, seed: int, key: tuple[int, ...]
-    ) -> "Run":
-        return cls(source, rules, find_shortcut(source, rules), replicates, seed, key)
+        cls,
+        generator: Generator,
+        method: Q3Method,
+        sampling: Sampling,
+        key: tuple[int, ...],
+        residuals: Sequence[str] = (),
+    ) -> Self:
+        """`residuals` lists the types to correlate, if there are more than the method's own."""
+        shortcut = find_shortcut(generator, method)
+        return cls(generator, method, sampling, key, residuals or [method.residuals], shortcut)
 
     def tasks(self) -> list[range]:
         """The block numbers of each task."""
-        layout, size = self.source.layout, self.source.block_size()
-        blocks = -(-self.replicates // size)
+        layout, size = self.generator.layout, self.generator.block_size()
+        blocks = -(-self.sampling.replicates // size)
         block_seconds = size * shape_seconds(layout.persons, len(layout.tops), layout.tops.sum())
         seconds = min(max(blocks * block_seconds / _TASKS_WANTED, _SHORTEST_TASK), _LONGEST_TASK)
         tasks = min(max(round(blocks * block_seconds / seconds / 2) * 2, 2), blocks)
@@ -73,31 +77,31 @@ class Run:
 
     def outcomes(self, blocks: range, *, keep_pairs: bool = False) -> Iterator[Outcomes]:
         """Draw and measure the blocks, one after the other."""
-        runner, size = Runner(self.source, self.rules), self.source.block_size()
+        pipeline = Pipeline(self.generator.layout, self.method, self.shortcut, self.residuals)
+        pipeline.draw_from(self.generator)
+        size = self.generator.block_size()
         for block in blocks:
-            stream = new_stream(self.seed, (*self.key, block))
-            count = min(size, self.replicates - block * size)
-            yield runner.run(stream, count, self.shortcut, keep_pairs=keep_pairs)
+            stream = new_stream(self.sampling.seed, (*self.key, block))
+            count = min(size, self.sampling.replicates - block * size)
+            yield pipeline.run(stream, count, keep_pairs=keep_pairs)
 
-    def extremes(self, blocks: range) -> Extremes:
-        return Extremes.joined([Extremes.of(outcomes) for outcomes in self.outcomes(blocks)])
+    def summaries(self, blocks: range) -> Summaries:
+        return Summaries.joined([Summaries.of(outcomes) for outcomes in self.outcomes(blocks)])
 
-    def distribution(
-        self,
-        extremes: Extremes,
-        method: Q3Method,
-        *,
-        kind: int = 0,
-        design: Design | None = None,
-    ) -> NullDistribution:
-        """The null distribution of the run's `kind`-th residual type."""
-        return NullDistribution(
-            q3_max=extremes.maxima[kind],
-            q3_star=extremes.maxima[kind] - extremes.means[kind],
-            seed=self.seed,
-            method=method,
-            sparse=SparseCounts(*extremes.sparse.tolist()),
-            items=len(self.source.layout.tops),
-            n=self.source.layout.persons,
-            design=design,
-        )
+    def distributions(
+        self, summaries: Summaries, design: Design | None = None
+    ) -> dict[str, NullDistribution]:
+        """The null distribution of each residual type."""
+        return {
+            kind: NullDistribution(
+                q3_max=maxima,
+                q3_star=maxima - means,
+                seed=self.sampling.seed,
+                method=replace(self.method, residuals=kind),
+                sparse=SparseCounts(*summaries.sparse.tolist()),
+                items=len(self.generator.layout.tops),
+                n=self.generator.layout.persons,
+                design=design,
+            )
+            for kind, maxima, means in zip(self.residuals, *summaries[:2], strict=True)
+        }

@@ -1,7 +1,8 @@
 """Null distributions for a design, or for given thresholds and persons."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.design import Design, check_size, check_threshold_range
 from q3dist.null.distribution import NullDistribution
 
+if TYPE_CHECKING:
+    from q3dist.engine.generators import Generator
+
 
 def check_testable(persons: int, method: Q3Method) -> None:
     if persons < method.min_pair_n:
@@ -22,35 +26,34 @@ def check_testable(persons: int, method: Q3Method) -> None:
         )
 
 
-def _simulate(
-    thresholds: Sequence[Floats] | Floats,
-    centres: Floats,
-    design: Design | None,
-    method: Q3Method,
-    residuals: Sequence[str],
-    sampling: Sampling,
-    map_blocks: BlockMapper,
-) -> dict[str, NullDistribution]:
-    # Imported here so that a lookup which finds its answer never loads numba.
+def at_locations(thresholds: Sequence[Floats] | Floats, centres: Floats, sd: float) -> "Generator":
+    """The generator of complete data from persons at `centres`, plus normal noise."""
+    # The engine is imported late, so that a lookup which finds its answer never loads numba.
+    from q3dist.engine.generators import AtLocations
     from q3dist.engine.layout import complete_layout
-    from q3dist.engine.parameters import for_kernels, log_weights_from
-    from q3dist.engine.sources import Source
-    from q3dist.null.runs import Extremes, Run, rules_for
+    from q3dist.engine.parameters import log_weights_from
 
-    check_testable(len(centres), method)
     layout = complete_layout(np.array([len(steps) for steps in thresholds]), len(centres))
-    sd = design.person_sd if design else 0.0
-    source = Source(layout, for_kernels(log_weights_from(thresholds)), centres, sd)
+    return AtLocations(layout, log_weights_from(thresholds), centres, sd)
+
+
+def simulate_generator(
+    generator: "Generator",
+    method: Q3Method,
+    sampling: Sampling,
+    map_blocks: BlockMapper = map_in_turn,
+    residuals: Sequence[str] = (),
+    design: Design | None = None,
+) -> dict[str, NullDistribution]:
+    """The null distribution of any generator, for the method's residual type or for several."""
+    from q3dist.null.runs import Run, Summaries
+
+    check_testable(generator.layout.persons, method)
     condition = astuple(design.canonical()) if design else ()
     key = tuple(round(number * 1e6) % 2**32 for number in condition)
-    run = Run.of(
-        source, rules_for(method, residuals=residuals), sampling.replicates, sampling.seed, key
-    )
-    extremes = Extremes.joined(list(map_blocks(run.extremes, run.tasks(), label="Simulating")))
-    return {
-        name: run.distribution(extremes, replace(method, residuals=name), kind=kind, design=design)
-        for kind, name in enumerate(residuals)
-    }
+    run = Run.of(generator, method, sampling, key, residuals)
+    parts = map_blocks(run.summaries, run.tasks(), label="Simulating")
+    return run.distributions(Summaries.joined(list(parts)), design)
 
 
 def simulate_residual_types(
@@ -62,23 +65,16 @@ def simulate_residual_types(
 ) -> dict[str, NullDistribution]:
     """The design's null under each residual type, from the same draws as separate calls."""
     centres = np.full(design.n, abs(design.targeting))
-    return _simulate(design.thresholds(), centres, design, method, residuals, sampling, map_blocks)
+    generator = at_locations(design.thresholds(), centres, design.person_sd)
+    return simulate_generator(generator, method, sampling, map_blocks, residuals, design)
 
 
 def simulate_design(
-    design: Design,
-    method: Q3Method,
-    sampling: Sampling,
-    map_blocks: BlockMapper = map_in_turn,
+    design: Design, method: Q3Method, sampling: Sampling, map_blocks: BlockMapper = map_in_turn
 ) -> NullDistribution:
     """The null distribution of a design."""
-    return simulate_residual_types(
-        design,
-        method,
-        sampling,
-        map_blocks=map_blocks,
-        residuals=[method.residuals],
-    )[method.residuals]
+    kind = method.residuals
+    return simulate_residual_types(design, method, sampling, map_blocks, [kind])[kind]
 
 
 def check_parameters(thresholds: Sequence[Floats], persons: Floats) -> None:
@@ -112,12 +108,5 @@ def simulate_parameters(
     check_parameters(thresholds, persons)
     pooled = np.concatenate(thresholds)
     middle = (pooled.min() + pooled.max()) / 2
-    return _simulate(
-        [steps - middle for steps in thresholds],
-        np.sort(persons) - middle,
-        None,
-        method,
-        [method.residuals],
-        sampling,
-        map_blocks,
-    )[method.residuals]
+    generator = at_locations([steps - middle for steps in thresholds], np.sort(persons) - middle, 0)
+    return simulate_generator(generator, method, sampling, map_blocks)[method.residuals]

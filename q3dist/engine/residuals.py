@@ -1,0 +1,79 @@
+"""Residuals, a chunk of persons at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from q3dist.arrays import Flags, Scores
+from q3dist.engine.compiling import inline_step
+from q3dist.engine.correlate import PRESENT, RESIDUAL, Correlator
+from q3dist.engine.item_fit import ItemFit
+from q3dist.engine.lanes import convert, filled, load16, maximum, minimum, sqrt, store, total, where
+from q3dist.engine.layout import Layout
+from q3dist.engine.moments import Reals, cumulants, mean_score
+from q3dist.engine.overlaps import CHUNK
+from q3dist.engine.parts import Call, Part
+from q3dist.engine.persons import Persons
+
+
+class _Model(NamedTuple):
+    responses: Scores
+    weights: Reals
+    odds: Reals
+    bounded: Flags
+
+
+def bind_residuals(
+    kind: str, responses: Scores, layout: Layout, items: ItemFit, persons: Persons, work: Correlator
+) -> Call:
+    """The part that fills `work.factors` for the chunk that starts at a given person."""
+    model = _Model(responses, persons.weights, persons.odds, items.bounded)
+    return (_fill_raw if kind == "raw" else _fill_standardized).bind(model, layout, work)
+
+
+@inline_step
+def _fill_item(
+    model: _Model, work: Correlator, item: int, top: int, first: int, size: int, cap: float
+) -> None:
+    """Residuals are raw where `cap` is 0, and otherwise standardized and at most that large."""
+    factors, weights = work.factors, model.weights
+    added = filled(load16(factors, (0, 0, 0)), 0)
+    for at in range(0, size, 16):
+        odds, score = load16(model.odds, first + at), load16(model.responses, (item, first + at))
+        if cap != 0:
+            mean, variance, _, _ = cumulants(weights, item, top, odds)
+            residual = (filled(mean, score) - mean) / sqrt(variance + 1e-12)
+            residual = minimum(maximum(residual, -cap), cap)
+        else:
+            residual = filled(odds, score) - mean_score(weights, item, top, odds)[0]
+        present = (score >= 0) & (load16(work.kept, first + at) > 0)
+        single = where(present, convert(residual, np.float32), 0)
+        store(factors, (RESIDUAL, item, at), single)
+        if work.complete:
+            added += single
+        else:
+            store(factors, (PRESENT, item, at), present)
+    work.item_sums[item] += total(added)
+
+
+@inline_step
+def _fill(first: int, model: _Model, layout: Layout, work: Correlator, cap: float) -> None:
+    size = min(CHUNK, layout.persons - first)
+    for item, top in enumerate(layout.tops):
+        if top == 1:
+            _fill_item(model, work, item, np.int64(1), first, size, cap)
+        else:
+            _fill_item(model, work, item, top, first, size, cap)
+
+
+@Part
+def _fill_raw(first: int, model: _Model, layout: Layout, work: Correlator) -> None:
+    _fill(first, model, layout, work, 0.0)
+
+
+@Part
+def _fill_standardized(first: int, model: _Model, layout: Layout, work: Correlator) -> None:
+    # A diverged weight of a rare category can drag its one person far out, whose standardized
+    # residuals alone would then make Q3 equal 1.
+    diverged = model.bounded[0] and len(model.weights) > 2
+    _fill(first, model, layout, work, np.sqrt(layout.persons) / 2 if diverged else np.inf)
