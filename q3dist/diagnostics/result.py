@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from q3dist.arrays import Floats, Ints, to_json_types
-from q3dist.diagnostics.displayed import Displayed
 from q3dist.diagnostics.findings import ClusterTest, Pair, PairTable, ScaleTest
 from q3dist.diagnostics.reliability import Precision
+from q3dist.displayed import Displayed
 from q3dist.engine.fitting import RaschFit
 from q3dist.engine.parameters import item_locations
 from q3dist.null.distribution import NullDistribution, SparseCounts

@@ -28,9 +28,8 @@ def names(pairs):
     return {"".join(pair.items) for pair in pairs}
 
 
-@pytest.mark.parametrize("name", ["reading", "bfi_neuroticism", "timss_booklets", "timss_mixed"])
-def test_the_public_result_against_r(reference, cli, name):
-    data = reference(name)
+def test_the_public_result_against_r(reference_set, cli):
+    data = reference_set
     result, expected = cli("analyze", data.path, "--replicates", 99, "--json").json, data.expected
     q3 = np.array(expected["q3"]["raw_all"], float)
     assert (result["items"], result["n_persons"]) == (expected["items"], expected["n_persons"])
@@ -50,7 +49,7 @@ def test_the_public_result_against_r(reference, cli, name):
 
 
 def test_reliability_against_r(reference):
-    data = reference("pisa_math")
+    data = reference("dichotomous")
     precision, wle = q3dist.analyze(data.path, replicates=19).precision, data.expected["wle"]
     errors = np.array(wle["se_by_score"])[pd.read_csv(data.path).sum(axis=1)]
     assert_allclose(precision.person_errors, errors, atol=1e-5)
@@ -160,7 +159,7 @@ def test_a_filter_question_is_held_and_raises_no_false_alarm():
 
 
 def test_booklets_and_random_gaps_have_no_filter_question(reference):
-    for data in reference("timss_booklets").path, simulated(7, 12, 3000, missing=0.6):
+    for data in reference("booklets").path, simulated(7, 12, 3000, missing=0.6):
         assert not q3dist.analyze(data, replicates=19).gates
 
 

@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from q3dist.engine.fitting import fit_identified, fit_rasch
+from q3dist.engine.generators import AtLocations
 from q3dist.engine.layout import complete_layout
-from q3dist.engine.parameters import for_kernels, log_weights_from
-from q3dist.engine.pipeline import Rules
-from q3dist.engine.sources import Runner, Source, find_shortcut
+from q3dist.engine.parameters import log_weights_from
+from q3dist.engine.pipeline import Pipeline, find_shortcut
 from q3dist.engine.streams import new_stream
 from q3dist.limits import THRESHOLD_RANGE
+from q3dist.method import Q3Method
 
 
 def data_set(seed, tops, persons, missing=0.0, spread=1.0):
@@ -34,7 +35,8 @@ def own_weights(fit):
 )
 def test_correlations(seed, tops, persons, missing, standardized, drop):
     scores, tops = data_set(seed, tops, persons, missing)
-    fit = fit_rasch(scores, tops, Rules(standardized=(standardized,), drops_extremes=drop))
+    method = Q3Method("standardized" if standardized else "raw", "drop" if drop else "keep")
+    fit = fit_rasch(scores, tops, method)
     wanted = plain.q3(own_weights(fit), scores, fit.locations, standardized=standardized, drop=drop)
     assert_allclose(fit.q3, wanted, atol=1e-4)
 
@@ -47,7 +49,7 @@ def test_correlations(seed, tops, persons, missing, standardized, drop):
 )
 def test_persons_are_at_the_global_maximum(seed, tops, missing, spread):
     scores, tops = data_set(seed, tops, 150, missing, spread)
-    fit = fit_rasch(scores, tops, Rules())
+    fit = fit_rasch(scores, tops, Q3Method())
     weights = own_weights(fit)
     varies = np.array([np.isfinite(item).sum() > 1 for item in weights])
     for row, theta in zip(scores[:20], fit.locations, strict=False):
@@ -60,7 +62,7 @@ def test_the_higher_of_two_roots_wins():
     rng = np.random.default_rng(1)
     thresholds = [[-3.9], [-3.8], [-3.7], [3.5], [3.6], [3.7], [3.9]]
     scores = plain.draw(rng, thresholds, rng.normal(0, 3, 3000))
-    fit = fit_rasch(scores, np.ones(7, int), Rules())
+    fit = fit_rasch(scores, np.ones(7, int), Q3Method())
     person = np.flatnonzero(scores.sum(axis=1) == 3)[0]
     curve = plain.weighted_log_likelihood(own_weights(fit), scores[person], np.linspace(-6, 6, 200))
     assert np.sum(np.diff(np.sign(np.diff(curve))) < 0) == 2
@@ -68,14 +70,18 @@ def test_the_higher_of_two_roots_wins():
     assert fit.locations[person] == pytest.approx(wanted, abs=1e-4)
 
 
-@pytest.mark.parametrize("pairwise", [True, False])
+@pytest.mark.parametrize("estimator", ["pairwise", "cml"])
 @pytest.mark.parametrize("missing", [0, 0.15])
-def test_items_reach_the_maximum_with_unused_categories(pairwise, missing):
+def test_items_reach_the_maximum_with_unused_categories(estimator, missing):
     scores, tops = data_set(3, [1, 3, 2, 2], 150, missing)
     scores[scores[:, 1] == 1, 1] = 2
     scores[scores[:, 2] == 0, 2] = 1
-    objective = plain.pairwise_log_likelihood if pairwise else plain.conditional_log_likelihood
-    fit = fit_rasch(scores, tops, Rules(pairwise=pairwise))
+    objective = (
+        plain.pairwise_log_likelihood
+        if estimator == "pairwise"
+        else plain.conditional_log_likelihood
+    )
+    fit = fit_rasch(scores, tops, Q3Method(item_estimator=estimator))
     assert fit.log_likelihood == pytest.approx(objective(own_weights(fit), scores), abs=1e-8)
     assert fit.log_likelihood == pytest.approx(plain.maximum_of(objective, scores, tops), abs=1e-5)
     assert np.isnan(fit.thresholds[1]).tolist() == [True, True, False]
@@ -85,7 +91,7 @@ def test_conditional_ml_is_stable_where_symmetric_functions_overflow():
     rng = np.random.default_rng(0)
     thresholds = np.linspace(-3, 3, 110)[:, None] + np.linspace(-2, 2, 4)
     scores = plain.draw(rng, thresholds, rng.normal(0, 2.5, 400))
-    fit = fit_rasch(scores, np.full(110, 4), Rules(pairwise=False))
+    fit = fit_rasch(scores, np.full(110, 4), Q3Method(item_estimator="cml"))
     wanted = plain.conditional_log_likelihood(own_weights(fit), scores)
     assert fit.log_likelihood == pytest.approx(wanted, rel=1e-10)
     assert np.nanmedian(np.abs(np.array(fit.thresholds) - thresholds)) < 0.25
@@ -93,11 +99,11 @@ def test_conditional_ml_is_stable_where_symmetric_functions_overflow():
 
 def test_an_item_that_pairs_cannot_identify_gets_full_conditional_ml():
     scores, tops = data_set(5, [1] * 6, 400)
-    assert fit_identified(scores, tops, Rules()).pairwise
+    assert fit_identified(scores, tops, Q3Method()).pairwise
     scores[:, 0] *= 2
     tops[0] = 2
-    assert not fit_rasch(scores, tops, Rules()).identified
-    fit = fit_identified(scores, tops, Rules())
+    assert not fit_rasch(scores, tops, Q3Method()).identified
+    fit = fit_identified(scores, tops, Q3Method())
     assert not fit.pairwise and fit.identified
     wanted = plain.maximum_of(plain.conditional_log_likelihood, scores, tops)
     assert fit.log_likelihood == pytest.approx(wanted, abs=1e-5)
@@ -106,29 +112,30 @@ def test_an_item_that_pairs_cannot_identify_gets_full_conditional_ml():
 def test_diverging_estimates_are_bounded_alike_in_both_directions():
     scores, tops = data_set(7, [1] * 5, 80)
     scores[:, 0] = scores[:, 1:].any(axis=1)  # failed only by those who fail everything
-    fit, mirrored = (fit_rasch(x, tops, Rules()) for x in (scores, 1 - scores))
+    fit, mirrored = (fit_rasch(x, tops, Q3Method()) for x in (scores, 1 - scores))
     assert fit.bounded and mirrored.bounded
     assert THRESHOLD_RANGE - 0.5 < np.ptp(fit.thresholds) <= THRESHOLD_RANGE
     assert_allclose(fit.thresholds, -np.array(mirrored.thresholds), atol=1e-5)
     assert_allclose(fit.q3, mirrored.q3, atol=1e-4)
 
 
-@pytest.mark.parametrize("pairwise", [True, False])
+@pytest.mark.parametrize("estimator", ["pairwise", "cml"])
 @pytest.mark.parametrize(
     ("items", "persons", "top", "mean"),
     [(3, 50, 1, 0), (12, 100, 1, 3), (9, 60, 4, 2), (4, 300, 11, 0), (21, 1500, 2, 0)],
 )
-def test_a_replicate_is_measured_like_observed_data(items, persons, top, mean, pairwise):
+def test_a_replicate_is_measured_like_observed_data(items, persons, top, mean, estimator):
     thresholds = np.linspace(-2, 2, items)[:, None] + np.linspace(-1, 1, top) * (top > 1)
-    tops, rules = np.full(items, top), Rules(pairwise=pairwise)
-    weights = for_kernels(log_weights_from(thresholds))
-    source = Source(complete_layout(tops, persons), weights, np.full(persons, mean), 1.0)
-    runner, shortcut = Runner(source, rules), find_shortcut(source, rules)
+    tops, method = np.full(items, top), Q3Method(item_estimator=estimator)
+    layout, weights = complete_layout(tops, persons), log_weights_from(thresholds)
+    generator = AtLocations(layout, weights, np.full(persons, mean), 1.0)
+    pipeline = Pipeline(layout, method, find_shortcut(generator, method))
+    pipeline.draw_from(generator)
     stream = new_stream(0, ())
     for _ in range(40):
-        replicate = runner.run(stream, 1, shortcut)
-        observed = fit_rasch(runner.scores(), tops, rules)
-        assert_allclose(replicate.pairs[0, :-8], observed.q3, atol=2e-5)
+        replicate = pipeline.run(stream, 1, keep_pairs=True)
+        observed = fit_rasch(pipeline.scores(), tops, method)
+        assert_allclose(replicate.q3[0], observed.q3, atol=2e-5)
         assert replicate.sparse[0].tolist() == observed.sparse.tolist()
         assert replicate.maxima[0, 0] == pytest.approx(np.nanmax(observed.q3), abs=2e-5)
         assert replicate.means[0, 0] == pytest.approx(np.nanmean(observed.q3), abs=2e-5)

@@ -6,12 +6,12 @@ import plain_rasch as plain
 import pytest
 from scipy import stats
 
+from q3dist.engine.generators import AtLocations, GivenScores
 from q3dist.engine.layout import complete_layout, make_layout
-from q3dist.engine.parameters import for_kernels, log_weights_from
-from q3dist.engine.pipeline import Rules
-from q3dist.engine.redraw import plain_units
-from q3dist.engine.sources import Runner, Source
+from q3dist.engine.parameters import log_weights_from
+from q3dist.engine.pipeline import Pipeline
 from q3dist.engine.streams import new_stream
+from q3dist.method import Q3Method
 
 ITEM_SETS = {
     "dichotomous": [[-1.0], [0.3], [0.0], [1.2]],
@@ -29,10 +29,10 @@ def tops_of(thresholds):
     return np.array([len(steps) for steps in thresholds])
 
 
-def drawn(source, count=1):
-    runner = Runner(source, Rules())
-    runner.run(new_stream(1, ()), count, measures=False)
-    return runner.scores()
+def drawn(generator, count=1):
+    pipeline = Pipeline(generator.layout, Q3Method())
+    pipeline.draw_from(generator)
+    return pipeline.draw(new_stream(1, ()), count)
 
 
 def assert_follows(rows, exact):
@@ -48,7 +48,7 @@ def assert_follows(rows, exact):
 def test_draws_at_traits(thresholds, sd):
     persons = 300_000
     layout = complete_layout(tops_of(thresholds), persons)
-    source = Source(layout, for_kernels(log_weights_from(thresholds)), np.full(persons, 0.4), sd)
+    generator = AtLocations(layout, log_weights_from(thresholds), np.full(persons, 0.4), sd)
     nodes, masses = np.polynomial.hermite_e.hermegauss(60)
     tables = [plain.chances(item, 0.4 + sd * nodes) for item in plain.log_weights_of(thresholds)]
     exact = {
@@ -58,7 +58,7 @@ def test_draws_at_traits(thresholds, sd):
         )
         for pattern in itertools.product(*(range(top + 1) for top in layout.tops))
     }
-    assert_follows(drawn(source), exact)
+    assert_follows(drawn(generator), exact)
 
 
 @pytest.mark.parametrize("replicate", [1, 49])
@@ -72,11 +72,8 @@ def test_draws_given_scores(thresholds, unused, replicate):
     answered[0, -1] = False
     totals = [np.repeat(np.arange(tops[items].sum() + 1), each) for items in answered]
     layout = make_layout(tops, answered, np.array([len(part) for part in totals]))
-    weights = for_kernels(log_weights)
-    units = plain_units(layout, weights, np.concatenate(totals).astype(np.int16))
-    groups = iter(
-        drawn(Source(layout, weights, units=units), replicate).reshape(-1, each, len(tops))
-    )
+    generator = GivenScores.of(layout, log_weights, np.concatenate(totals))
+    groups = iter(drawn(generator, replicate).reshape(-1, each, len(tops)))
     for items in answered:
         own = [log_weights[item, : tops[item] + 1] for item in np.flatnonzero(items)]
         for score in range(tops[items].sum() + 1):

@@ -7,12 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from q3dist.engine.fitting import fit_identified
-from q3dist.engine.pipeline import Rules
-from q3dist.engine.sources import Runner
+from q3dist.engine.pipeline import Pipeline
 from q3dist.engine.streams import new_stream
-from q3dist.method import Q3Method
+from q3dist.method import Q3Method, Sampling
 from q3dist.null import pairs
-from q3dist.null.absorbing import absorbing_source
+from q3dist.null.absorbing import absorbing_generator
 from q3dist.null.blocks import map_in_turn
 from q3dist.null.bootstrap import BootstrapRequest
 from q3dist.null.distribution import tie_tolerance
@@ -30,23 +29,19 @@ def scores():
 
 @pytest.fixture(scope="module")
 def fit(scores):
-    return fit_identified(scores, TOPS, Rules())
+    return fit_identified(scores, TOPS, Q3Method())
 
 
 @pytest.fixture(scope="module", params=["conditional", "plugin"])
 def job(request, fit):
     inside = np.arange(len(fit.q3)) < 3
-    return BootstrapRequest.of(fit, inside, Q3Method(), request.param, 4000, 5)
+    return BootstrapRequest.of(fit, inside, request.param, Sampling(4000, 5))
 
 
 def test_pair_statistics_against_plain_numpy(job):
-    run = Run.of(job.source(), Rules(), job.replicates, job.seed, key=(0,))
+    run = Run.of(job.to_generator(), job.method, job.sampling, key=(0,))
     q3 = np.vstack(
-        [
-            block.pairs[:, :-8]
-            for task in run.tasks()
-            for block in run.outcomes(task, keep_pairs=True)
-        ]
+        [block.q3 for task in run.tasks() for block in run.outcomes(task, keep_pairs=True)]
     ).astype(float)
     assert np.isnan(q3).any()  # the hard item is sometimes constant
     result, tolerance = job.run(map_in_turn), tie_tolerance(job.persons)
@@ -64,7 +59,7 @@ def test_pair_statistics_against_plain_numpy(job):
     wanted = np.nanpercentile(q3, pairs.PERCENTILES, axis=0).T
     assert np.abs((result.percentiles - wanted) / np.nanstd(q3, axis=0)[:, None]).max() < 0.06
     contrasts = np.nanmean(q3[:, job.inside], axis=1) - np.nanmean(q3[:, ~job.inside], axis=1)
-    assert_allclose(result.contrasts, contrasts, atol=1e-7)
+    assert_allclose(result.statistics["clusters"], contrasts, atol=1e-7)
     assert_allclose(result.null.q3_max, np.nanmax(q3, axis=1), atol=1e-7)
 
 
@@ -102,15 +97,19 @@ def test_a_damaged_request_is_refused(job, damage):
         BootstrapRequest.from_record(record)
 
 
+def third_replicate(generator):
+    pipeline = Pipeline(generator.layout, Q3Method())
+    pipeline.draw_from(generator)
+    return pipeline.draw(new_stream(0, ()), 3)
+
+
 def margins(scores):
     return Counter((tuple(row >= 0), row[row > 0].sum()) for row in scores)
 
 
 def test_conditional_replicates_keep_each_pattern_and_score(scores, fit):
-    job = BootstrapRequest.of(fit, None, Q3Method(), "conditional", 100, 0)
-    runner = Runner(job.source(), Rules())
-    runner.run(new_stream(0, ()), 3)
-    assert margins(runner.scores()) == margins(scores)
+    job = BootstrapRequest.of(fit, None, "conditional", Sampling(100, 0))
+    assert margins(third_replicate(job.to_generator())) == margins(scores)
 
 
 @pytest.mark.parametrize("hold", [True, False])
@@ -118,13 +117,11 @@ def test_absorbing_keeps_the_dependence_and_the_scores(scores, hold):
     scores = np.tile(scores, (3, 1))
     both = (scores[:, [0, 2]] >= 0).all(axis=1)
     scores[both, 2] = scores[both, 0]
-    pair, fit = np.array([0, 2]), fit_identified(scores, TOPS, Rules())
-    source = absorbing_source(scores, fit, *([pair] if hold else [pair[:0], [pair]]))
-    runner = Runner(source, Rules())
-    runner.run(new_stream(0, ()), 3)
-    drawn = runner.scores()
+    pair, fit = np.array([0, 2]), fit_identified(scores, TOPS, Q3Method())
+    generator = absorbing_generator(scores, fit, *([pair] if hold else [pair[:0], [pair]]))
+    drawn = third_replicate(generator)
     assert margins(drawn) == margins(scores)
     both = (drawn[:, [0, 2]] >= 0).all(axis=1)
     assert_array_equal(drawn[both, 0], drawn[both, 2])
-    assert (drawn[:, 0] == source.scores[:, 0]).all() == hold
-    assert (drawn[:, 1] != source.scores[:, 1]).mean() > 0.1
+    assert (drawn[:, 0] == generator.held[:, 0]).all() == hold
+    assert (drawn[:, 1] != generator.held[:, 1]).mean() > 0.1

@@ -18,8 +18,8 @@ from q3dist.null.simulation import simulate_residual_types
 SMALL = {"items": 6, "n": 120, "categories": 3, "targeting": 0.7}
 
 
-def test_percentiles_match_an_independent_simulation(reference_folder):
-    table = pd.read_csv(reference_folder / "null_percentiles.csv")
+def test_percentiles_match_an_independent_simulation(shared):
+    table = pd.read_csv(shared("reference", "null_percentiles.csv"))
     axes, deviations = list(table.columns[:5]), []
     for condition, rows in table.groupby(axes):
         null = q3dist.simulate(**dict(zip(axes, condition, strict=True)), replicates=20_000)
