@@ -96,10 +96,11 @@ def warm(log_weights, row):
     ).x
 
 
-def q3(log_weights, scores, theta, *, standardized=False, drop=False, min_pair_n=20):
+def q3(log_weights, scores, theta, *, standardized=False, drop=False, min_pair_n=20, cap=np.inf):
     mean, variance = np.transpose([moments(item, theta) for item in log_weights], (1, 2, 0))
     observed = pd.DataFrame(with_nan(scores))
     residuals = (observed - mean) / (np.sqrt(variance + 1e-300) if standardized else 1)
+    residuals = residuals.clip(-cap, cap)
     if drop:
         between = (observed > observed.min()).any(axis=1) & (observed < observed.max()).any(axis=1)
         residuals, observed = residuals[between], observed[between]

@@ -37,7 +37,10 @@ def test_correlations(seed, tops, persons, missing, standardized, drop):
     scores, tops = data_set(seed, tops, persons, missing)
     method = Q3Method("standardized" if standardized else "raw", "drop" if drop else "keep")
     fit = fit_rasch(scores, tops, method)
-    wanted = plain.q3(own_weights(fit), scores, fit.locations, standardized=standardized, drop=drop)
+    cap = len(scores) ** 0.5 / 2 if standardized and fit.bounded and tops.max() > 1 else np.inf
+    wanted = plain.q3(
+        own_weights(fit), scores, fit.locations, standardized=standardized, drop=drop, cap=cap
+    )
     assert_allclose(fit.q3, wanted, atol=1e-4)
 
 
