@@ -25,7 +25,7 @@ def simulate(
 ) -> None:
     """Simulate critical values for a design, or for your own thresholds and persons."""
     from q3dist.null.distribution import check_alpha
-    from q3dist.report.analysis.text import null_text
+    from q3dist.report.simulation import null_text
 
     check_alpha(alpha, Sampling.take(dict(keywords)).replicates)
     with calls(server) as local_or_remote, progress_bars() as progress:

@@ -1,25 +1,22 @@
 """Another program's thresholds and person locations, from files, frames or lists."""
 
 import math
-import os
 import re
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from q3dist.arrays import Floats
 from q3dist.errors import InputError
-from q3dist.formats.cells import to_number, to_text
-from q3dist.formats.files import read_rows
-from q3dist.formats.sources import Source, Upload
+from q3dist.formats.cells import to_number
+from q3dist.formats.small_table import Row, TableSource, is_file, read_small_table, split_header
 
-Estimates: TypeAlias = Source | Iterable[Any]
+Estimates: TypeAlias = TableSource
 Column: TypeAlias = tuple[str, Floats]
 
 _LABEL = re.compile(r"|(item|person)?[ ._]*(id|no|nr|number|name)?|pid|entry|row|index", re.I)
 _LOCATION = re.compile(r"theta|wle|location|locn|measure|ability|logits?|f1", re.I)
-_SPOILT_NUMBER = re.compile(r"^#\w|^[+-]?inf(inity)?$|\d[.,]\d", re.I)
 _SUMMARY = re.compile(r"(total|sum|mean|average|s\.?d\.?|min|max):?", re.I)
 _DIFFICULTY = re.compile(r"b|beta|difficulty|location|locn|measure|threshold|xsi", re.I)
 
@@ -62,55 +59,34 @@ def _the_one(
     return named[0]
 
 
-def _rows(table: Any, what: str) -> list[list[str]]:
-    if isinstance(table, str | os.PathLike | Upload):
-        return read_rows(table)
-    if hasattr(table, "itertuples"):
-        table = [[f"{name} " for name in table.columns], *table.itertuples(index=False)]
-    if not isinstance(table, Iterable) or isinstance(table, dict):
-        raise InputError(f"{what} must be a file, a DataFrame or a list, not {table!r}.")
-    rows = [[to_text(cell) for cell in np.ravel(row).tolist()] for row in table]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
-
-
 def _number_columns(table: Estimates, what: str) -> list[Column]:
     """The named columns of numbers below any title and header, less those that label the rows."""
-    rows = [(number, row) for number, row in enumerate(_rows(table, what), start=1) if any(row)]
-    numbers = [[to_number(cell) for cell in row] for _, row in rows]
-    start = next((at for at, row in enumerate(numbers) if any(map(_is_known, row))), None)
-    if start is None:
-        raise InputError(f"{what}: there are no numbers in it.")
-    is_file = isinstance(table, str | os.PathLike | Upload)
-    if hasattr(table, "itertuples"):
-        start = 1
-    elif is_file and _is_numbered_header(rows[start][1], numbers[start + 1 :]):
-        start += 1
-    names = rows[start - 1][1] if start else []
-    filled = [at for at in range(len(rows[0][1])) if any(row[at] for _, row in rows[start:])]
-    if not filled:
-        raise InputError(f"{what}: there are no numbers in it.")
-    if not all(names and names[at] for at in filled[1:]):  # a title, not a header
-        names = []
-    if any(_SPOILT_NUMBER.search(name) for name in names):  # the first row of data, after all
-        start, names = start - 1, rows[start - 2][1] if start > 1 else []
-    for number, row in rows[start:]:
+    rows = read_small_table(table)
+
+    def is_data(row: Row) -> bool:
+        if hasattr(table, "itertuples"):
+            return row.number > 1
+        is_numeric = any(_is_known(to_number(cell)) for cell in row.cells)
+        return is_numeric and not (is_file(table) and _is_numbered_header(row, rows))
+
+    names, body = split_header(rows, is_data)
+    filled = [at for at in range(len(names)) if any(row.cells[at] for row in body)]
+    for number, row in body:
         if _SUMMARY.fullmatch(row[filled[0]]):
             raise InputError(f"{what}: row {number} is a {row[filled[0]]!r} row. Remove it.")
     columns: list[Column] = []
     for at in filled:
-        cells = [row[at] for row in numbers[start:]]
-        name = names[at] if names else ""
-        labels_rows = bool(names) and at == filled[0] != filled[-1] and _LABEL.fullmatch(name)
+        cells = [to_number(row.cells[at]) for row in body]
+        labels_rows = any(names) and at == filled[0] != filled[-1] and _LABEL.fullmatch(names[at])
         if labels_rows or not any(map(_is_known, cells)):
             continue
         if None in cells:
-            number, row = rows[start + cells.index(None)]
+            number, row = body[cells.index(None)]
             raise InputError(f"{what}: {row[at]!r} in row {number} is not a number.")
-        columns.append((name, np.array(cells, float)))
+        columns.append((names[at], np.array(cells, float)))
     if not columns:
         raise InputError(f"{what}: there are no numbers in it.")
-    if is_file and not names and len(columns) > 1:
+    if is_file(table) and not any(names) and len(columns) > 1:
         _refuse_ambiguous(columns, what)
     return columns
 
@@ -124,11 +100,12 @@ def _counts(values: Iterable[float | None]) -> bool:
     return listed in (list(range(len(listed))), list(range(1, len(listed) + 1)))
 
 
-def _is_numbered_header(cells: list[str], below: list[list[float | None]]) -> bool:
+def _is_numbered_header(row: Row, rows: list[Row]) -> bool:
     """Whether a row such as `item,1,2,3` or `0,1,2` names the columns."""
+    cells = row.cells
     if len(cells) > 1 and _LABEL.fullmatch(cells[0]):
         return _counts(to_number(cell) for cell in cells[1:] if cell)
-    has_decimals = any(_is_known(value) and value and value % 1 for row in below for value in row)
+    has_decimals = any((to_number(cell) or 0) % 1 > 0 for row in rows for cell in row.cells)
     whole = len(cells) > 1 and all(cell.isdecimal() for cell in cells)
     return whole and has_decimals and _counts(map(to_number, cells))
 

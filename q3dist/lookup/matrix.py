@@ -1,13 +1,13 @@
 """Judges a Q3 matrix from another program."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from q3dist.arrays import to_json_types
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.formats.matrix.reader import Q3Matrix
 from q3dist.lookup.answer import CriticalValue, Verdict
 from q3dist.lookup.request import Request
@@ -77,9 +77,11 @@ class MatrixJudgement:
 def matrix_request(matrix: Q3Matrix, items: int | None = None, **keywords: Any) -> Request:
     """The request for a matrix, which itself gives the items and the observed values."""
     if items not in (None, len(matrix.items)):
-        raise InputError(f"The matrix has {len(matrix.items)} items, not {items}.")
+        raise InputError(
+            Setting("items"), f": the matrix has {len(matrix.items)} items, not {items}."
+        )
     if keywords.get("observed") is not None:
-        raise InputError("Give a matrix or an observed value, not both.")
+        raise InputError("Give a matrix or ", Setting("observed"), ", not both.")
     return Request(items=len(matrix.items), **keywords)
 
 
@@ -92,7 +94,7 @@ def judge_pairs(
     mean = float(values.mean())
     by_pair = {"q3_max": values, "q3_star": (values - mean).clip(0)}
     answers = {
-        name: ask(replace(request, statistic=name, observed=float(by_pair[name].max())))
+        name: ask(request.changed(statistic=name, observed=float(by_pair[name].max())))
         for name in dict.fromkeys((request.statistic, *STATISTICS))
     }
     over = np.flatnonzero(by_pair[request.statistic] > answers[request.statistic].value)

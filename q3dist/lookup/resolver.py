@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Final
 
 from q3dist import limits
 from q3dist.db.keys import ResultKey
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.grid.locations import Location
 from q3dist.grid.store import GridStore
 from q3dist.lookup.answer import CriticalValue, ObservedTest, Source
 from q3dist.lookup.estimate import Estimate, Range
+from q3dist.lookup.options import Grids
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.surface import Surface, shipped_surfaces
 from q3dist.lookup.verdicts import judge
@@ -23,8 +24,6 @@ from q3dist.null.simulation import simulate_design
 
 if TYPE_CHECKING:
     from q3dist.db.results import ResultStore
-
-Grids = Location | Sequence[Location] | bool | None
 
 OWN_GRID_TOLERANCE: Final = 0.2  # whoever builds a grid has chosen its precision
 GROWTH: Final = 4  # of the replicates, which halves the error
@@ -93,10 +92,7 @@ class Resolver:
         """Compute a distribution and store it."""
         results = self.results  # a database that cannot be used should fail before the work
         null = simulate_design(
-            key.design,
-            key.method,
-            Sampling(key.replicates, key.seed),
-            map_blocks=map_blocks,
+            key.design, key.method, Sampling(key.replicates, key.seed), map_blocks
         )
         results.save(key, null)
         return null
@@ -141,8 +137,9 @@ def _replicates_needed(request: Request, null: NullDistribution) -> int:
         wanted = replicates * excess(request.statistic, request.alpha, request.tolerance) ** 2
         if wanted > limits.MAX_REPLICATES:
             raise InputError(
-                f"A tolerance of {request.tolerance:g} would take about {wanted:,.0f} replicates "
-                f"here; the limit is {limits.MAX_REPLICATES:,}."
+                Setting("tolerance", request.tolerance),
+                f" would take about {wanted:,.0f} replicates "
+                f"here; the limit is {limits.MAX_REPLICATES:,}.",
             )
         while replicates < wanted:
             replicates = min(replicates * GROWTH, limits.MAX_REPLICATES)

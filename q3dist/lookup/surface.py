@@ -36,9 +36,7 @@ class Surface:
             and spec.person_sd[0] <= design.person_sd <= spec.person_sd[-1]
             and spec.item_spread[0] <= design.item_spread <= spec.item_spread[-1]
             and (design.categories == 2 or design.threshold_gap == spec.threshold_gap)
-            and request.method.extremes == spec.extremes
-            # With everybody kept and nothing missing, every pair has all n persons.
-            and (spec.extremes == "keep" or request.method.min_pair_n == spec.min_pair_n)
+            and spec.serves(request.method)
         )
 
     def estimate(self, request: Request) -> Estimate | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Setting
 from q3dist.grid.spec import AXES
 from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.request import Request
@@ -29,7 +29,9 @@ def expand(keywords: Mapping[str, Any]) -> tuple[dict[str, list[Any]], list[Requ
         if isinstance(values, Iterable) and not isinstance(values, str):
             lists[name] = np.ravel(np.array(list(values), dtype=object)).tolist()
             if not lists[name] or len(set(lists[name])) < len(lists[name]):
-                raise InputError(f"The list for {name} must have values, and none twice.")
+                raise InputError(
+                    "The list for ", Setting(name), " must have values, and none twice."
+                )
     rows = math.prod(map(len, lists.values()))
     if rows > MAX_ROWS:
         raise InputError(f"The table would have {rows:,} rows; the limit is {MAX_ROWS:,}.")

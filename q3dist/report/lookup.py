@@ -37,7 +37,7 @@ def critical_value_text(found: CriticalValue, estimator: str | None = None) -> G
 
 
 def matrix_text(judged: "MatrixJudgement", estimator: str | None = None) -> Group:
-    from q3dist.report.analysis.text import text_table
+    from q3dist.report.terminal import text_table
 
     found = judged.cut_off
     assert found.test is not None

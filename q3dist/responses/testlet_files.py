@@ -5,7 +5,7 @@ import re
 
 from q3dist.errors import InputError
 from q3dist.formats.cells import to_number, to_text
-from q3dist.formats.files import read_rows
+from q3dist.formats.small_table import Row, read_small_table, split_header
 from q3dist.formats.sources import Source, load
 from q3dist.responses.selection import Names
 from q3dist.wording import excerpt, listing
@@ -17,7 +17,8 @@ _TESTLET_HEADING = re.compile(r"testlet|cluster|group|block|passage|bundle|unit|
 def read_testlet_file(source: Source, names: Names) -> dict[str, list[int]]:
     """Each testlet's positions among `names`. The columns may come in either order."""
     upload = load(source)
-    rows = {number: row for number, row in enumerate(read_rows(upload), start=1) if any(row)}
+    table = read_small_table(upload)
+    rows = dict(table)
     width = len(next(iter(rows.values()), []))
     hits = [
         {number for number, row in rows.items() if row[column] and names.named(row[column])}
@@ -31,7 +32,7 @@ def read_testlet_file(source: Source, names: Names) -> dict[str, list[int]]:
     # Testlets may be named after items, but then their names repeat.
     item = max(range(width), key=lambda column: len({rows[n][column] for n in hits[column]}))
     first, last = min(hits[item]), max(hits[item])
-    testlet = _testlet_column(upload.name, rows, sorted(hits[item]), item)
+    testlet = _testlet_column(upload.name, table, hits[item], item)
     groups: dict[str, list[int]] = {}
     labels: dict[str, str] = {}
     header = _header_row(rows, first, item, testlet, {rows[n][testlet] for n in hits[item]})
@@ -58,12 +59,13 @@ def _label(cell: str) -> str:
     return to_text(number) if re.fullmatch(r"\d+[.,]0+", cell) else " ".join(cell.split())
 
 
-def _testlet_column(name: str, rows: dict[int, list[str]], body: list[int], item: int) -> int:
+def _testlet_column(name: str, rows: list[Row], body: set[int], item: int) -> int:
     """The one other column in use, apart from a row index; or the one headed "testlet"."""
-    cells = list(zip(*(rows[number] for number in body), strict=True))
+    cells = list(zip(*(row.cells for row in rows if row.number in body), strict=True))
     used = [column for column, values in enumerate(cells) if column != item and any(values)]
-    above = [row for number, row in rows.items() if number < body[0]]
-    headed = [i for i in used if above and _TESTLET_HEADING.search(above[-1][i])]
+    above = [row for row in rows if row.number < min(body) or row.number in body]
+    header, _ = split_header(above, lambda row: row.number in body)
+    headed = [column for column in used if _TESTLET_HEADING.search(header[column])]
     repeating = [column for column in used if len(set(cells[column])) < len(body)]
     for candidates in (used, headed, repeating):
         if len(candidates) == 1:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from zarr.storage import ZipStore
 
@@ -64,8 +64,8 @@ def test_a_part_holds_what_its_spec_simulates_today(part):
     assert stored == pytest.approx(null.critical_value().value, abs=2e-4)
 
 
-def test_the_independent_percentiles_are_matched(reference_folder, home):
-    with (reference_folder / "null_percentiles.csv").open() as file:
+def test_the_independent_percentiles_are_matched(shared, home):
+    with shared("reference", "null_percentiles.csv").open() as file:
         rows = list(csv.DictReader(file))
     scores = []
     for row in rows:
@@ -87,6 +87,7 @@ def test_values_fall_with_alpha_and_p_values_agree(design):
         resolver.from_grid(Request(**design, alpha=alpha, tolerance=0.1)) for alpha in alphas
     ]
     served = [found for found in answers if found]
+    assume(len(served) >= 4)  # Hypothesis fails the test if few designs pass this
     values = [found.value for found in served]
     assert values == sorted(set(values), reverse=True)
     for found in served:
@@ -98,7 +99,14 @@ def test_values_fall_with_alpha_and_p_values_agree(design):
 def test_the_sign_of_targeting_does_not_matter(design):
     mirrored = design | {"targeting": -design["targeting"]}
     one, other = (Resolver().from_grid(Request(**side)) for side in (design, mirrored))
-    assert (one and one.value) == (other and other.value)
+    assume(one or other)
+    assert one.value == other.value > -1
+
+
+@pytest.mark.parametrize("call", ["critical_value", "critical_values"])
+def test_a_misspelt_keyword_names_the_function(call):
+    with pytest.raises(TypeError, match=rf"^{call}\(\) got .* 'aplha'"):
+        getattr(q3dist, call)(**STUDY, aplha=0.01)
 
 
 def test_a_p_value_beyond_the_stored_tail_is_a_bound():
@@ -197,8 +205,8 @@ def test_bad_input_exits_2(cli, options, message):
     assert message in run.err
 
 
-def test_table_1_of_the_2017_paper_as_printed(cli, reference_folder, tmp_path):
-    paper = (reference_folder.parent / "papers" / "christensen-2017.txt").read_text()
+def test_table_1_of_the_2017_paper_as_printed(cli, shared, tmp_path):
+    paper = shared("papers", "christensen-2017.txt").read_text("utf-8")
     table = paper[paper.index("\nTable 1.\n") : paper.index("They were able to explain")]
     study = ["--n", "566", "--categories", "4", "--targeting", "-1"]
     for text in (table, table.replace("\t", " ")):

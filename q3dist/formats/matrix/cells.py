@@ -2,23 +2,18 @@
 
 import math
 import re
-from typing import NamedTuple
 
 from q3dist import limits
 from q3dist.errors import whole_number
 from q3dist.formats.cells import to_number
+from q3dist.formats.small_table import Row
 
 ROUNDING = 0.0051  # between two printings of one correlation
 _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
 
 
-class Row(NamedTuple):
-    number: int  # in the file
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if not is_blank(cell)]
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if not is_blank(cell)]
 
 
 def correlation(cell: str) -> float | None:

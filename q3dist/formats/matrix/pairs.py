@@ -8,12 +8,13 @@ from q3dist.arrays import Floats
 from q3dist.errors import InputError
 from q3dist.formats.matrix.cells import (
     ROUNDING,
-    Row,
     check_item_count,
     correlation,
+    filled,
     is_blank,
     is_name,
 )
+from q3dist.formats.small_table import Row, split_header
 
 _VALUE_HEADINGS = ("q3", "correlation", "cor", "corr", "r", "value")
 _MAX_LIST_COLUMNS = 20
@@ -21,17 +22,17 @@ _MAX_LIST_COLUMNS = 20
 
 def read_pair_list(rows: list[Row]) -> tuple[list[str], Floats] | None:
     """None unless two columns name items from one set."""
-    if any(len(row.filled) > _MAX_LIST_COLUMNS and len(row.cells) > len(rows) / 2 for row in rows):
+    if any(len(filled(row)) > _MAX_LIST_COLUMNS and len(row.cells) > len(rows) / 2 for row in rows):
         return None
     body = [
         row
         for row in rows
-        if len(row.filled) >= 3 and any(correlation(cell) is not None for cell in row.cells)
+        if len(filled(row)) >= 3 and any(correlation(cell) is not None for cell in row.cells)
     ]
     if (
         body
-        and body[0].filled[-1].isdecimal()
-        and not {cell for row in body[1:] for cell in row.cells} & set(body[0].filled[:-1])
+        and filled(body[0])[-1].isdecimal()
+        and not {cell for row in body[1:] for cell in row.cells} & set(filled(body[0])[:-1])
     ):
         body = body[1:]  # a header, whose last column is called 0 or 1
     columns = list(zip(*(row.cells for row in body), strict=False))
@@ -48,8 +49,7 @@ def read_pair_list(rows: list[Row]) -> tuple[list[str], Floats] | None:
         return None
     count, _, a, b = min(candidates)
     check_item_count(count)
-    before = [row.cells for row in rows if row.number < body[0].number]
-    at = _value_column(columns, set(naming), before[-1] if before else [])
+    at = _value_column(columns, set(naming), split_header(rows, body[0].__eq__)[0])
 
     items = list(dict.fromkeys(columns[a] + columns[b]))
     position = {name: index for index, name in enumerate(items)}
@@ -84,11 +84,8 @@ def _value_column(columns: list[tuple[str, ...]], naming: set[int], header: list
     ]
     if len(numeric) == 1:
         return numeric[0]
-    # R writes no heading over its row names.
-    offset = int(bool(header) and not header[-1] and any(columns[-1]) and 0 in naming)
-    headings = ["", *header][1 - offset :]
     for wanted in _VALUE_HEADINGS:
         for at in numeric:
-            if at < len(headings) and headings[at].lower() == wanted:
+            if header[at].lower() == wanted:
                 return at
     raise InputError("The list of pairs needs one column of correlations, or one headed Q3.")

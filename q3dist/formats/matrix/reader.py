@@ -1,22 +1,19 @@
 """Reads a Q3 matrix that another program exported: square, triangular, or a list of pairs."""
 
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
 from q3dist.errors import InputError
-from q3dist.formats.cells import to_number, to_text
-from q3dist.formats.files import read_rows
-from q3dist.formats.matrix.cells import Row, correlation
+from q3dist.formats.cells import to_number
+from q3dist.formats.matrix.cells import correlation
 from q3dist.formats.matrix.pairs import read_pair_list
 from q3dist.formats.matrix.square import read_table
-from q3dist.formats.sources import Source, Upload
+from q3dist.formats.small_table import Row, TableSource, read_small_table
 
-MatrixSource: TypeAlias = Source | Any  # also a DataFrame or an array
+MatrixSource = TableSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +24,16 @@ class Q3Matrix:
     q3: Floats
 
 
-def read_matrix(source: MatrixSource, sheet: str | int | None = None) -> Q3Matrix:
+def read_matrix(source: TableSource, sheet: str | int | None = None) -> Q3Matrix:
     """Read every pair's Q3. Titles and notes around the table are skipped."""
-    if isinstance(source, str | PathLike | Upload):
-        table = read_rows(source, sheet)
-    else:
-        table = _rows_of_array(source)
-    if all(sum(correlation(cell) is not None for cell in cells) < 2 for cells in table):
+    rows = read_small_table(source, sheet)
+    if all(sum(correlation(cell) is not None for cell in row.cells) < 2 for row in rows):
         # Pasted text: a title or labels with commas can hide that spaces part the numbers.
-        table = [cells if any(cells[1:]) else cells[0].split() for cells in table]
-    rows = [Row(number, cells) for number, cells in enumerate(table, 1) if any(cells)]
+        split = [cells if any(cells[1:]) else cells[0].split() for _, cells in rows]
+        width = max(map(len, split), default=0)
+        rows = [
+            Row(row.number, (x + [""] * width)[:width]) for row, x in zip(rows, split, strict=True)
+        ]
     numbers = (to_number(cell.rstrip("* ")) or 0 for row in rows for cell in row.cells)
     if len(rows) > limits.MIN_ITEMS and not any(number % 1 > 0 for number in numbers):
         raise InputError(
@@ -53,17 +50,3 @@ def read_matrix(source: MatrixSource, sheet: str | int | None = None) -> Q3Matri
             "Q3 needs every pair; if some were never answered together, use `q3dist analyze`."
         )
     return Q3Matrix(tuple(items), q3)
-
-
-def _rows_of_array(source: Any) -> list[list[str]]:
-    values = np.asarray(source, dtype=object)
-    if values.ndim != 2:
-        raise InputError("A Q3 matrix must be a file, a DataFrame or a two-dimensional array.")
-    rows = [[to_text(cell) for cell in row] for row in values.tolist()]
-    if not hasattr(source, "columns"):
-        return rows
-    header = [to_text(name) for name in source.columns]
-    if source.index.dtype.kind == "i" and header != [to_text(name) for name in source.index]:
-        return [header, *rows]
-    labelled = ([to_text(name), *row] for name, row in zip(source.index, rows, strict=True))
-    return [["", *header], *labelled]

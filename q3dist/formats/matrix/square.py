@@ -10,12 +10,13 @@ from q3dist.arrays import Floats
 from q3dist.errors import InputError
 from q3dist.formats.matrix.cells import (
     ROUNDING,
-    Row,
     check_item_count,
     correlation,
+    filled,
     is_blank,
     is_name,
 )
+from q3dist.formats.small_table import Row
 
 _ORDINAL = re.compile(r"\d+\.?")
 
@@ -23,29 +24,29 @@ _ORDINAL = re.compile(r"\d+\.?")
 def read_table(rows: list[Row]) -> tuple[list[str], Floats]:
     """A row is a label and then its correlations. How many each row has shows the shape."""
     rows = _text_column_first(rows)
-    filled = [row.filled for row in rows]
-    split = [_split_row(cells, 0) for cells in filled]
+    texts = [filled(row) for row in rows]
+    split = [_split_row(cells, 0) for cells in texts]
     # Where labels end in a number, the 1 of "item 1" or "1." is no correlation.
     numbered = [
         len(cells) - len(values)
-        for cells, (label, values) in zip(filled, split, strict=True)
+        for cells, (label, values) in zip(texts, split, strict=True)
         if values and label and _ORDINAL.fullmatch(cells[-len(values) - 1])
     ]
     if numbered and 2 * len(numbered) + 2 >= sum(bool(values) for _, values in split):
-        split = [_split_row(cells, mode(numbered)) for cells in filled]
+        split = [_split_row(cells, mode(numbered)) for cells in texts]
 
     runs = [
         list(run) for has, run in groupby(range(len(rows)), lambda at: bool(split[at][1])) if has
     ]
     body = max(runs, key=len, default=[])
     for at in sorted(set(range(len(rows))) - set(body)):
-        _check_is_not_data(rows[at].number, filled[at])
+        _check_is_not_data(rows[at].number, texts[at])
     if len(body) < 2:
         raise InputError("Found no Q3 matrix: a square or triangular table, or a list of pairs.")
 
     q3, missing_row = _fill([split[at][1] for at in body], [rows[at] for at in body])
     labels = [split[at][0] for at in body]
-    items = _item_names(labels, len(q3), missing_row, filled[: body[0]], filled[body[-1] + 1 :])
+    items = _item_names(labels, len(q3), missing_row, texts[: body[0]], texts[body[-1] + 1 :])
     disagreement = np.abs(np.nan_to_num(q3 - q3.T))
     if disagreement.max() > ROUNDING:
         first, second = np.unravel_index(disagreement.argmax(), q3.shape)
@@ -58,7 +59,7 @@ def read_table(rows: list[Row]) -> tuple[list[str], Floats]:
 
 def _text_column_first(rows: list[Row]) -> list[Row]:
     """A last column of text holds the labels if the rows have none, and remarks otherwise."""
-    data = [row.cells for row in rows if not all(map(is_name, row.filled))]
+    data = [row.cells for row in rows if not all(map(is_name, filled(row)))]
     lasts = [cells[-1] for cells in data]
     if len(data) < 2 or any(is_blank(cell) or correlation(cell) is not None for cell in lasts):
         return rows
@@ -101,7 +102,7 @@ def _fill(values: list[list[float]], rows: list[Row]) -> tuple[Floats, str | Non
         if found != wanted:
             raise InputError(
                 f"Row {row.number} ends in {found} correlations, where this matrix needs {wanted}: "
-                f"{' '.join(row.filled)[:80]!r}. Every pair needs a number from -1 to 1; for "
+                f"{' '.join(filled(row))[:80]!r}. Every pair needs a number from -1 to 1; for "
                 "pairs never answered together, use `q3dist analyze`."
             )
 
