@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from q3dist.engine.fitting import fit_identified, fit_rasch
-from q3dist.engine.pipeline import Rules
+from q3dist.method import Q3Method
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def case(reference_set):
 @pytest.mark.parametrize("estimator", ["pairwise", "cml"])
 def test_items(case, estimator):
     scores, tops, expected = case
-    fit = fit_rasch(scores, tops, Rules(pairwise=estimator == "pairwise"))
+    fit = fit_rasch(scores, tops, Q3Method(item_estimator=estimator))
     wanted = np.concatenate(expected[estimator]["thresholds"])
     assert_allclose(np.concatenate(fit.thresholds), wanted, atol=1e-5)
     assert fit.log_likelihood == pytest.approx(expected[estimator]["loglik"], abs=1e-4)
@@ -25,16 +25,22 @@ def test_items(case, estimator):
 
 def test_persons(case):
     scores, tops, expected = case
-    fit = fit_identified(scores, tops, Rules(drops_extremes=True))
+    fit = fit_identified(scores, tops, Q3Method(extremes="drop"))
     assert_allclose(fit.locations, expected["wle"]["by_person"], atol=2e-5)
     assert np.sum(~fit.kept) == expected["n_extreme"]
 
 
-@pytest.mark.parametrize("drop", [False, True])
-@pytest.mark.parametrize("standardized", [False, True])
-def test_q3(case, standardized, drop):
+@pytest.mark.parametrize(
+    ("name", "residuals", "extremes"),
+    [
+        ("raw_all", "raw", "keep"),
+        ("raw_nonextreme", "raw", "drop"),
+        ("standardised_all", "standardized", "keep"),
+        ("standardised_nonextreme", "standardized", "drop"),
+    ],
+)
+def test_q3(case, name, residuals, extremes):
     scores, tops, expected = case
-    fit = fit_identified(scores, tops, Rules(standardized=(standardized,), drops_extremes=drop))
-    name = f"{'standardised' if standardized else 'raw'}_{'nonextreme' if drop else 'all'}"
+    fit = fit_identified(scores, tops, Q3Method(residuals=residuals, extremes=extremes))
     wanted = np.array(expected["q3"][name], float)[np.tril_indices(len(tops), -1)]
     assert_allclose(fit.q3, wanted, atol=1e-5)
