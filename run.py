@@ -32,7 +32,7 @@ def check_python() -> None:
 
 
 def set_up(*arguments: str) -> None:
-    if subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT, stdout=sys.stderr):
+    if subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT, stdout=subprocess.DEVNULL):
         sys.exit(
             "The installation failed. docs/platforms.md lists the systems that q3dist runs on."
         )
