@@ -1,19 +1,14 @@
 """The methods by which a result gives tables, figures and a report."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from q3dist.errors import InputError, Setting, one_of
-from q3dist.report.content import Chart, charts_of, report_of, tables_of
-from q3dist.report.export import check_tables_path, write_tables
+from q3dist.errors import InputError, Setting, Wording, one_of
+from q3dist.report import files
+from q3dist.report.content import columns_of, report_of, tables_of
+from q3dist.report.export import write_tables
 from q3dist.report.references import with_references
-from q3dist.report.saving import (
-    PathLike,
-    check_figure_paths,
-    check_report_path,
-    write_files,
-)
+from q3dist.report.saving import PathLike, check_file, write_files
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,22 +16,25 @@ if TYPE_CHECKING:
 
 
 class Displayed:
-    """A result whose content is in `q3dist.report.<kind>`. Matplotlib is loaded only to draw."""
+    """A result whose content is in `q3dist.report.<kind>`. Matplotlib is loaded only to draw.
+
+    Saving never replaces the data file. It replaces another file only if q3dist wrote it and it is
+    unchanged, or with `overwrite=True`.
+    """
 
     kind: ClassVar[str]
 
     def table(self, name: str | None = None) -> "DataFrame":
         """One of `tables`, by default the first."""
-        makers = tables_of(self.kind)
-        name = next(iter(makers)) if name is None else one_of("The table", name, list(makers))
-        if (found := makers[name](self)) is None:
+        names = list(tables_of(self.kind))
+        name = names[0] if name is None else one_of("The table", name, names)
+        if (found := files.table(self, name)) is None:
             raise InputError(f"This result has no {name!r} table, only {', '.join(self.tables())}.")
         return found
 
     def tables(self) -> dict[str, "DataFrame"]:
         """Every table of the result, by name, at full precision."""
-        made = {name: make(self) for name, make in tables_of(self.kind).items()}
-        return {name: found for name, found in made.items() if found is not None}
+        return files.tables(self)
 
     def plot(self, name: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draw one of the report's figures, and return its Axes.
@@ -48,7 +46,7 @@ class Displayed:
         ax
             Where to draw. By default, a new pyplot figure of a fitting size.
         """
-        charts = self._charts()
+        charts = files.charts(self)
         name = next(iter(charts)) if name is None else one_of("The figure", name, list(charts))
         if ax is None:
             from matplotlib import pyplot
@@ -67,39 +65,35 @@ class Displayed:
         report = report_of(self, Setting.in_python)
         return with_references(report.results, report.works)
 
-    def save_report(self, path: PathLike) -> Path:
-        """Write one self-contained, printable HTML page."""
-        from q3dist.report.html import render_report
+    def save_report(
+        self, path: PathLike, *, overwrite: bool = False, wording: Wording = Setting.in_python
+    ) -> Path:
+        """Write a self-contained, printable .html page, or a Word .docx file."""
+        target = check_file(path, files.REPORT_SUFFIXES, self._inputs(), overwrite=overwrite)
+        content = files.report_file(self, target.suffix, wording)
+        return write_files({target: content}, overwrite=overwrite)[0]
 
-        target = check_report_path(path, self._inputs())
-        write_files({target: lambda draft: draft.write_bytes(render_report(self).encode())})
-        return target
-
-    def save_tables(self, path: PathLike) -> list[Path]:
+    def save_tables(
+        self, path: PathLike, *, overwrite: bool = False, wording: Wording = Setting.in_python
+    ) -> list[Path]:
         """Write the tables to an .xlsx file, or as CSV files to a folder. Return the files."""
-        made = self.tables()
-        check_tables_path(path, made, self._inputs())
-        return write_tables(path, made)
+        tables, columns = files.tables(self, wording), columns_of(self.kind)
+        return write_tables(path, tables, self._inputs(), overwrite=overwrite, columns=columns)
 
-    def save_figures(self, folder: PathLike, *, figure_format: str = "svg") -> list[Path]:
+    def save_figures(
+        self, folder: PathLike, *, figure_format: str = "svg", overwrite: bool = False
+    ) -> list[Path]:
         """Write the figures to a folder, as "svg" or as "png" at 300 dpi. Return the files."""
-        from q3dist.report.rendering import render_chart
-
-        def write(chart: Chart[Any], draft: Path) -> None:
-            draft.write_bytes(render_chart(chart, self, figure_format))
-
-        charts = self._charts()
-        targets = check_figure_paths(folder, charts, figure_format, self._inputs())
-        writers = (partial(write, chart) for chart in charts.values())
-        return write_files(dict(zip(targets, writers, strict=True)))
+        targets = files.check_figure_paths(
+            folder, files.charts(self), figure_format, self._inputs(), overwrite=overwrite
+        )
+        contents = files.figure_files(self, figure_format).values()
+        return write_files(dict(zip(targets, contents, strict=True)), overwrite=overwrite)
 
     def _repr_html_(self) -> str:
         from q3dist.report.html import render_glance
 
         return render_glance(self)
-
-    def _charts(self) -> dict[str, Chart[Any]]:
-        return {name: chart for name, chart in charts_of(self.kind).items() if chart.exists(self)}
 
     def _inputs(self) -> list[PathLike]:
         path = getattr(getattr(self, "reading", None), "path", None)

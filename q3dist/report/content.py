@@ -60,7 +60,7 @@ class Table:
     words
         The columns, besides the first, that hold words and not numbers.
     details
-        The columns that a terminal or a phone leaves out.
+        The columns that the terminal leaves out.
     stressed
         Whether each row is shaded.
     """
@@ -126,6 +126,12 @@ class Report:
     results: Sequence[str] = ()
     works: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def paragraphs(self) -> dict[str, Sequence[str]]:
+        """The sentences for a manuscript, by heading."""
+        both = {"Methods": self.methods, "Results": self.results}
+        return {f"{name}, for your manuscript": text for name, text in both.items() if text}
+
     def worded(self, wording: Wording) -> Self:
         """The same with only plain, printable text, and options named as `wording` names them."""
 
@@ -150,6 +156,11 @@ def report_of(result: Any, wording: Wording, top: int | None = None) -> Report:
 def tables_of(kind: str) -> Mapping[str, Callable[[Any], "DataFrame | None"]]:
     """How to make each table, the main one first. A result that lacks one gives None."""
     return dict(import_module(f"q3dist.report.{kind}.tables").TABLES)
+
+
+def columns_of(kind: str) -> Mapping[str, tuple[str, str]]:
+    """Each column's heading and meaning, by `name` or `table.name`, in which `*` is any text."""
+    return dict(import_module(f"q3dist.report.{kind}.columns").COLUMNS)
 
 
 def charts_of(kind: str) -> Mapping[str, Chart[Any]]:

@@ -1,15 +1,15 @@
 """Content as HTML: no script, no link, and nothing to fetch."""
 
 import base64
-import re
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from q3dist.errors import Setting, Wording
 from q3dist.report.content import Table, charts_of, report_of
-from q3dist.report.references import cited
+from q3dist.report.numbers import with_minus_sign
+from q3dist.report.references import HOW_TO_CITE, cited
 from q3dist.report.rendering import render_chart
 from q3dist.version import __version__
 
@@ -51,7 +51,9 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(policy=CONTENT_SECURITY_POLICY, version=__version__)
+    templates.globals.update(
+        policy=CONTENT_SECURITY_POLICY, version=__version__, how_to_cite=HOW_TO_CITE
+    )
     templates.tests["table"] = lambda part: isinstance(part, Table)
-    templates.filters["minus"] = partial(re.compile(r"^-(?=\d)").sub, "\N{MINUS SIGN}")
+    templates.filters["minus"] = with_minus_sign
     return templates

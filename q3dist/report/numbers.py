@@ -1,6 +1,7 @@
 """How numbers and names are written in sentences and tables."""
 
 import math
+import re
 from collections.abc import Sequence
 
 
@@ -35,3 +36,8 @@ def p_phrase(p: float) -> str:
 
 def rest_note(shown: int, total: int, noun: str) -> str:
     return f" {shown:,} of {total:,} {noun} are shown; the saved tables have all." * (shown < total)
+
+
+def with_minus_sign(cell: str) -> str:
+    """Numbers for print, where a hyphen is too short."""
+    return re.sub(r"(?<![\w.])-(?=\d)", "\N{MINUS SIGN}", cell)

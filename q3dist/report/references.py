@@ -2,6 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from q3dist.version import __version__
+
+HOW_TO_CITE = (
+    "To cite the software: The q3dist contributors (2027). q3dist: Null distributions and critical "
+    f"values of Yen's Q3 for Rasch models (Version {__version__}) [Computer software]."
+)
 # By the words with which a paragraph cites them.
 _REFERENCES = {
     "Andersen, 1973": (

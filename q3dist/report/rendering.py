@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from q3dist.report.content import Chart, Result
 
-_PNG_DPI, _DPI_INSIDE_SVG = 300, 200
+_DPI_INSIDE_SVG = 200
 # Text stays text in an SVG: it can be edited, and the viewer's fonts supply every script.
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "q3dist", "font.size": 9}
 _CROPPED: dict[str, Any] = {"bbox_inches": "tight", "pad_inches": 0.03}
@@ -18,7 +18,9 @@ _CROPPED: dict[str, Any] = {"bbox_inches": "tight", "pad_inches": 0.03}
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def render_chart(chart: Chart[Result], result: Result, figure_format: str) -> bytes:
+def render_chart(
+    chart: Chart[Result], result: Result, figure_format: str, png_dpi: int = 300
+) -> bytes:
     """The same result gives the same bytes, whatever style the user has set."""
     content = io.BytesIO()
     with _ONE_AT_A_TIME, style.context(["default", _SETTINGS]), warnings.catch_warnings():
@@ -29,5 +31,5 @@ def render_chart(chart: Chart[Result], result: Result, figure_format: str) -> by
             undated = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             figure.savefig(content, format="svg", dpi=_DPI_INSIDE_SVG, metadata=undated, **_CROPPED)
         else:
-            figure.savefig(content, format="png", dpi=_PNG_DPI, **_CROPPED)
+            figure.savefig(content, format="png", dpi=png_dpi, **_CROPPED)
     return content.getvalue()

@@ -1,4 +1,5 @@
 import csv
+import io
 import zipfile
 
 import numpy as np
@@ -6,8 +7,9 @@ import pandas as pd
 import pytest
 
 from q3dist import InputError
-from q3dist.report import export
+from q3dist.report import export, workbook
 from q3dist.report.export import check_tables_path, write_tables
+from q3dist.report.files import workbook_file
 
 TEXTS = ["=1+1", "+A1", "-x", "@SUM(A1)", "{=1}", "007", "-9", "Größe 题目", "<r>a&b</r>", "x;=1"]
 
@@ -75,8 +77,8 @@ def test_a_folder_gets_a_file_for_each_table_even_with_repeated_names(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pd.DataFrame({"n": np.zeros(export.EXCEL_ROWS)}), "1,048,576 rows"),
-        (pd.DataFrame(np.zeros((1, export.EXCEL_COLUMNS + 1))), "16,385 columns"),
+        (pd.DataFrame({"n": np.zeros(workbook.EXCEL_ROWS)}), "1,048,576 rows"),
+        (pd.DataFrame(np.zeros((1, workbook.EXCEL_COLUMNS + 1))), "16,385 columns"),
         (pd.DataFrame({"text": ["ok", "x" * 40_000]}), "Row 3, column 1"),
     ],
 )
@@ -84,7 +86,7 @@ def test_beyond_excels_limits_the_old_file_stays(tmp_path, table, message):
     path = tmp_path / "out.xlsx"
     path.write_text("earlier")
     with pytest.raises(InputError, match=message):
-        write_tables(path, {"t": table})
+        write_tables(path, {"t": table}, overwrite=True)
     assert path.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [path]
 
@@ -98,7 +100,7 @@ def test_a_full_disk_replaces_no_file_of_a_folder(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("earlier")
     monkeypatch.setattr(export, "_write_csv", write_until_full)
     with pytest.raises(InputError, match=r"b\.csv: No space left"):
-        write_tables(tmp_path, {"a": pd.DataFrame(), "b": pd.DataFrame()})
+        write_tables(tmp_path, {"a": pd.DataFrame(), "b": pd.DataFrame()}, overwrite=True)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "earlier")]
 
 
@@ -117,3 +119,27 @@ def test_bad_paths_are_refused(tmp_path, name, message):
     source.touch()
     with pytest.raises(InputError, match=message):
         check_tables_path(tmp_path / name, ["items", "pairs"], [source])
+
+
+def test_every_column_of_a_workbook_is_explained(result, tmp_path):
+    (path,) = result.save_tables(tmp_path / "tables.xlsx")
+    _, *key = sheet_rows(path, "columns")
+    assert [row for row in key if not row[3]] == []
+    for name, table in result.tables().items():
+        own = [row for row in key if row[0] == name]
+        assert [row[2] for row in own] == list(table.columns)
+        assert [row[1] for row in own] == sheet_rows(path, name)[0]
+
+
+def test_a_workbook_has_readable_headings_and_shows_rounded_numbers(analysis, tmp_path):
+    (path,) = analysis.save_tables(tmp_path / "tables.xlsx")
+    assert {"Item 1", "Adjusted p"} <= set(sheet_rows(path, "pairs")[0])
+    assert sheet_rows(path, "q3")[0][1:] == list(analysis.items)
+    with zipfile.ZipFile(path) as archive:
+        assert b'formatCode="0.000"' in archive.read("xl/styles.xml")
+
+
+def test_a_workbook_in_memory_needs_no_disk(analysis, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.mkstemp", lambda **_: pytest.fail("It used the disk."))
+    pairs = sheet_rows(io.BytesIO(workbook_file(analysis)), "pairs")
+    assert len(pairs) == 1 + len(analysis.pairs)

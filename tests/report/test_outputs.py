@@ -52,10 +52,10 @@ def test_tables_of_testlets_and_remedies_agree_with_the_json(testlets, remedies)
 def test_saved_tables_read_back_the_same(result, tmp_path):
     (path,) = result.save_tables(tmp_path / "tables.xlsx")
     sheets = pd.read_excel(path, sheet_name=None, engine="calamine")
-    assert list(sheets) == list(result.tables())
+    assert list(sheets) == [*result.tables(), "columns"]
     pairs = result.table("pairs")
-    assert sheets["pairs"]["item_2"].tolist() == pairs["item_2"].tolist()
-    np.testing.assert_allclose(sheets["pairs"]["q3"], pairs["q3"], rtol=1e-14)
+    assert sheets["pairs"]["Item 2"].tolist() == pairs["item_2"].tolist()
+    np.testing.assert_allclose(sheets["pairs"]["Q3"], pairs["q3"], rtol=1e-14)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -86,6 +86,9 @@ def test_figures_as_png(cli, data):
         ("pairs.csv --report pairs.csv", "is an input"),
         ("pairs.csv --tables .", "is an input"),
         ("data.xlsx --tables ./data.xlsx", "is an input"),
+        ("pairs.csv --tables absent/.. --overwrite", "is an input"),
+        ("pairs.csv --tables data.xlsx", "replace it with --overwrite"),
+        ("data.xlsx --tables .", "pairs.csv exists, and q3dist did not write it"),
         ("pairs.csv --report report.pdf", "must end in .html"),
         ("pairs.csv --report pairs.csv/report.html", "is a file, not a folder"),
         ("pairs.csv --tables all.csv", "can hold one table"),
