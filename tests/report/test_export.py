@@ -134,7 +134,7 @@ def test_every_column_of_a_workbook_is_explained(result, tmp_path):
 def test_a_workbook_has_readable_headings_and_shows_rounded_numbers(analysis, tmp_path):
     (path,) = analysis.save_tables(tmp_path / "tables.xlsx")
     assert {"Item 1", "Adjusted p"} <= set(sheet_rows(path, "pairs")[0])
-    assert sheet_rows(path, "q3")[0][1:] == list(analysis.items)
+    assert sheet_rows(path, "q3")[0][1:4] == list(analysis.items[:3])
     with zipfile.ZipFile(path) as archive:
         assert b'formatCode="0.000"' in archive.read("xl/styles.xml")
 

@@ -1,3 +1,0 @@
-from q3dist.displayed import Displayed
-
-__all__ = ["Displayed"]
