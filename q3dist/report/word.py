@@ -154,7 +154,9 @@ def _add_figure(document: Any, part: Illustration, number: int, result: Any) -> 
     for name in part.charts:
         png = render_chart(charts_of(result.kind)[name], result, "png", _DPI)
         picture = paragraph.add_run().add_picture(io.BytesIO(png))
-        scale = min(1, Inches(WIDTH / len(part.charts)) / picture.width, Cm(22) / picture.height)
+        scale = min(
+            1, Inches(WIDTH / len(part.charts) - 0.05) / picture.width, Cm(22) / picture.height
+        )
         picture.width, picture.height = int(scale * picture.width), int(scale * picture.height)
         picture._inline.docPr.set("descr", part.title)
     document.add_paragraph(part.caption, "Note")
