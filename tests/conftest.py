@@ -40,11 +40,6 @@ def shared():
     return find
 
 
-@pytest.fixture(scope="session")
-def reference_folder(shared):
-    return shared("reference")
-
-
 @dataclass
 class ReferenceSet:
     """Responses, and R's results under the keys that tests/fixtures/README.md explains."""
