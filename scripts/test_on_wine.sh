@@ -15,8 +15,9 @@ python=$folder/python
 version=3.12
 export WINEPREFIX=$folder/prefix WINEDEBUG=-all
 # Take Microsoft's C runtime, as Wine's lacks functions that NumPy calls. Turn off WMI, which hangs
-# Python's `platform`, and the parts that would download .NET and a browser or add desktop menus.
-export WINEDLLOVERRIDES="ucrtbase=n,b;wbemprox,mscoree,mshtml,winemenubuilder.exe="
+# Python's `platform`, and the parts that would download .NET and a browser, add desktop menus or
+# wait in a debugger.
+export WINEDLLOVERRIDES="ucrtbase=n,b;wbemprox,mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
 
 if [ ! -e "$folder/ready" ]; then
   mkdir -p "$folder"
@@ -27,6 +28,8 @@ if [ ! -e "$folder/ready" ]; then
   printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' \
     >"$folder/random.def"
   x86_64-w64-mingw32-ld --shared --entry 0 "$folder/random.def" -o "$python/bcryptprimitives.dll"
+  # Nor has it CopyFile2. Without that, shutil copies files itself.
+  echo "import _winapi; del _winapi.CopyFile2" >"$python/Lib/site-packages/wine.pth"
   touch "$folder/ready"
 fi
 
