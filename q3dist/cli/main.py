@@ -11,6 +11,7 @@ import typer
 
 from q3dist.errors import InputError, Setting
 from q3dist.execution.errors import ServiceError
+from q3dist.execution.interrupts import run_interruptibly
 from q3dist.version import __version__
 
 # Each is a module of this package with a Typer `app`.
@@ -63,4 +64,4 @@ def run() -> None:
     # Importing numba makes many objects that live on, and collecting among them only takes time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    main()
+    run_interruptibly(main)
