@@ -85,11 +85,11 @@ class S3(Program):
         }
         super().__init__(command, folder / "s3.log", self.variables)
         self.wait_for("Running on")
-        self._bucket = f"http://127.0.0.1:{port}/q3dist"
-        httpx.put(self._bucket, trust_env=False, timeout=120).raise_for_status()
+        self.bucket = f"http://127.0.0.1:{port}/q3dist"
+        httpx.put(self.bucket, trust_env=False, timeout=120).raise_for_status()
 
     def listing(self):
-        return httpx.get(self._bucket, trust_env=False, timeout=120).raise_for_status().text
+        return httpx.get(self.bucket, trust_env=False, timeout=120).raise_for_status().text
 
 
 class TlsCluster:

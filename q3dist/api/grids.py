@@ -58,10 +58,11 @@ def grid_status(store: Location) -> GridStatus:
     return survey(grid.spec, grid)
 
 
-def publish_grid(store: Location, file: Location) -> GridStatus:
-    """Compact a finished grid into a new zip file, with quantiles smoothed across its cells.
+def publish_grid(store: Location, file: Location, *, overwrite: bool = False) -> GridStatus:
+    """Compact a finished grid into a zip file, with quantiles smoothed across its cells.
 
-    Lookups from the file are quicker and more precise. It keeps the simulated quantiles too.
+    Lookups from the file are quicker and more precise. It keeps the simulated quantiles too. A file
+    that is not a published grid is replaced only with `overwrite`.
     """
     from q3dist.grid.publish import publish
 
@@ -71,5 +72,5 @@ def publish_grid(store: Location, file: Location) -> GridStatus:
             f"{status.store} has {status.finished:,} of its {status.cells:,} cells. "
             "Finish the build first."
         )
-    publish(GridStore.open(store), file)
+    publish(GridStore.open(store), file, overwrite=overwrite)
     return grid_status(file)

@@ -48,13 +48,16 @@ def status(store: Annotated[str, Argument(help=_STORE)], json: Json = False) -> 
 @commands.command()
 def publish(
     store: Annotated[str, Argument(help=_STORE)],
-    file: Annotated[str, Argument(help="The new zip file.")],
+    file: Annotated[str, Argument(help="The zip file, or its URL.")],
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a file that q3dist did not write.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Smooth a finished grid and compact it into one file."""
     from q3dist.api.grids import publish_grid
 
-    _print(publish_grid(store, file), json)
+    _print(publish_grid(store, file, overwrite=overwrite), json)
 
 
 def _print(result: "GridStatus", json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import partial
 from itertools import groupby
@@ -44,7 +45,8 @@ def build(grid: GridStore, map_blocks: BlockMapper) -> int:
     for slab, done in groupby(zip(batches, results, strict=True), key=lambda pair: pair[0].slab):
         _save_slab(grid, slab, done)
     for path in leftovers:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.unlink()
     return sum(int(cells.sum()) for cells in unfinished.values())
 
 

@@ -1,12 +1,13 @@
 """Writes a finished grid as one compact zip file, with smoothed curves beside its quantiles."""
 
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import zarr
 from numpy.typing import NDArray
+from zarr.core.buffer import Buffer, cpu
 from zarr.storage import MemoryStore
 
 from q3dist.errors import InputError, Setting
@@ -27,11 +28,21 @@ _QUANTILE_STEP = 2**-13
 _CURVE_STEPS = Curves(*np.array([2**-11, 2**-10, 2**-4, 2**-4]))
 
 
-def publish(grid: GridStore, file: Location) -> None:
+def publish(grid: GridStore, file: Location, *, overwrite: bool = False) -> None:
     """The same grid gives the same bytes."""
-    spec, path = grid.spec, Path(file).expanduser()
-    if path.suffix.lower() != ".zip" or path.exists():
-        raise InputError(f"{path} must be a new file, with a name that ends in .zip.")
+    spec = grid.spec
+    if not locations.is_zip(file):
+        raise InputError(f"Cannot write {file}: the name must end in .zip.")
+    with locations.reporting_access(file):
+        folder, file_name = locations.folder_and_name(file)
+        if not overwrite and locations.has_file(folder, file_name) and not _is_grid(file):
+            raise InputError(
+                f"{file} exists, and q3dist did not write it. Choose another name, or use ",
+                Setting("overwrite", True),
+                ".",
+            )
+    if grid.group.attrs.get(SMOOTHED):
+        raise InputError(f"{grid.name} is published already. Copy the file.")
     replicates = grid.read("replicates").take(spec.distinct_targeting()[1], axis=3)
     if replicates.size < MIN_CELLS or replicates.min() < MIN_REPLICATES:
         raise InputError(
@@ -49,8 +60,17 @@ def publish(grid: GridStore, file: Location) -> None:
         array = zarr.open_array(group.store_path / name, mode="r+")
         array[...] = _rounded(values, _QUANTILE_STEP) if name in STATISTICS else values
     _add_curves(group, grid)
-    with locations.reporting_access(path):
-        _write_zip(locations.consolidate(files), path)
+    with locations.reporting_access(file):
+        locations.put_files(folder, {file_name: _zipped(locations.consolidate(files))})
+
+
+def _is_grid(file: Location) -> bool:
+    try:
+        group = GridStore.open(file).group
+    except InputError:
+        return False
+    group.store.close()  # Windows replaces no open file
+    return bool(group.attrs.get(SMOOTHED))
 
 
 def _add_curves(group: zarr.Group, grid: GridStore) -> None:
@@ -78,9 +98,9 @@ def _rounded(values: NDArray[Any], step: Any) -> NDArray[Any]:
     return np.asarray(np.round(values / step) * step)
 
 
-def _write_zip(files: Files, path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    with ZipFile(partial, "w") as archive:
+def _zipped(files: Files) -> Buffer:
+    content = BytesIO()
+    with ZipFile(content, "w") as archive:
         for key in sorted(files):
             archive.writestr(ZipInfo(key), files[key].to_bytes())
-    partial.replace(path)
+    return cpu.Buffer.from_bytes(content.getvalue())

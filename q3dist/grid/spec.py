@@ -101,9 +101,6 @@ class GridSpec:
         own = vars(self.method)
         return all(value == own[name] for name, value in vars(method).items() if name not in free)
 
-    extremes = property(lambda self: self.method.extremes)
-    min_pair_n = property(lambda self: self.method.min_pair_n)
-
     def slabs(self) -> Iterator[Slab]:
         return map(Slab._make, product(*map(range, self.shape[:3])))
 

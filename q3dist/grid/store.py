@@ -75,8 +75,13 @@ class GridStore:
                 return cls(location, locations.open_store(location, read_only=True))
             except InputError:
                 raise
-            except (FileNotFoundError, NotADirectoryError, *locations.DAMAGE) as error:
+            except (FileNotFoundError, NotADirectoryError) as error:
                 raise InputError(f"There is no readable grid at {fspath(location)}.") from error
+            except locations.DAMAGE as error:
+                raise InputError(
+                    f"There is no readable grid at {fspath(location)}: the file that describes it "
+                    "is damaged. Restore a copy, or build the grid again under another name."
+                ) from error
 
     @classmethod
     def find(cls, location: Location, spec: GridSpec) -> "GridStore | None":
@@ -97,16 +102,18 @@ class GridStore:
 
     @classmethod
     def prepare(cls, location: Location, spec: GridSpec) -> "GridStore":
-        """Open the grid of `spec` for writing, and create whatever it lacks."""
+        """Open the grid of `spec` for writing, and write whatever it lacks or has damaged."""
         cls.find(location, spec)
         with locations.reporting_access(location):
             store = locations.open_store(location, read_only=False)
             files = locations.consolidate(lay_out(spec))
-            absent = {key: files[key] for key in files if not locations.has_file(store, key)}
-            locations.put_files(store, absent)
-            grid = cls(location, store)
-        grid._check_continues(spec)  # another build may have claimed the place meanwhile
-        return grid
+            root = {locations.ROOT_FILE: files.pop(locations.ROOT_FILE)}
+            if not locations.has_file(store, locations.ROOT_FILE):
+                locations.put_files(store, root)
+            cls(location, store)._check_continues(spec)  # another build may have come first
+            faulty = {key: x for key, x in files.items() if not locations.holds(store, key, x)}
+            locations.put_files(store, faulty)
+            return cls(location, store)
 
     def _check_continues(self, spec: GridSpec) -> None:
         ours, theirs = spec.to_dict(), self.spec.to_dict()
@@ -122,7 +129,7 @@ class GridStore:
         if self.method_version != METHOD_VERSION:
             raise InputError(
                 f"{self.name} was built with method version {self.method_version}, and this "
-                f"q3dist has {METHOD_VERSION}. It can be read, but not continued."
+                f"q3dist has {METHOD_VERSION}. Lookups can use it, but to build, name a new store."
             )
 
     def array(self, name: str) -> "zarr.Array[Any]":
@@ -136,8 +143,9 @@ class GridStore:
             try:
                 return np.asarray(self.array(name)[where])
             except (FileNotFoundError, *locations.DAMAGE) as error:
+                step = "Publish it" if locations.is_zip(self.name) else "Run its build"
                 raise InputError(
-                    f"{self.name} is incomplete or damaged in {name}. Run its build again."
+                    f"{self.name} is incomplete or damaged in {name}. {step} again."
                 ) from error
 
     def read_slab(self, slab: Slab) -> Values:

@@ -4,7 +4,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from q3dist.grid.spec import AXES, Slab
+from q3dist.grid.spec import AXES, METHOD_KEYS, Slab
 from q3dist.grid.status import GridStatus
 
 
@@ -16,8 +16,9 @@ def status_text(status: GridStatus) -> Group:
     fewest = spec.replicates_in(Slab(-1, -1, -1))
     tapering = f", falling to {fewest:,}" if fewest < spec.replicates else ""
     table.add_row("replicates", f"{spec.replicates:,} a cell{tapering}; seed {spec.seed}")
-    method = f"both residual types, extremes: {spec.method.extremes}"
-    table.add_row("conventions", f"{method}, threshold_gap {spec.threshold_gap:g}")
+    method = "".join(f", {key} {x}" for key, x in spec.to_dict().items() if key in METHOD_KEYS)
+    table.add_row("method", f"both residual types{method}")
+    table.add_row("threshold_gap", f"{spec.threshold_gap:g}")
     table.add_row("method version", str(status.method_version))
     return Group(Text(_headline(status), style="bold"), Text(), table)
 

@@ -10,6 +10,7 @@ from q3dist import InputError
 from q3dist.grid.build import plan_batches
 from q3dist.grid.spec import read_spec
 from q3dist.grid.status import GridStatus, cell_seconds, find_unfinished
+from q3dist.version import METHOD_VERSION
 
 SPEC = {
     "items": [4, 6],
@@ -39,7 +40,11 @@ def test_plain_xarray_shows_what_simulate_gives(store, residuals):
         expected = [null.critical_value(statistic, alpha).value for alpha in (0.5, 0.05, 0.01)]
         assert np.allclose(cell[statistic].sel(probability=[0.5, 0.95, 0.99]), expected, atol=1e-6)
     assert cell.sparse.to_series().to_dict() == null.sparse.to_dict()
-    assert (int(cell.replicates), grid.attrs["seed"], grid.attrs["method_version"]) == (199, 3, 1)
+    assert (int(cell.replicates), grid.attrs["seed"], grid.attrs["method_version"]) == (
+        199,
+        3,
+        METHOD_VERSION,
+    )
     assert np.array_equal(grid.q3_star.sel(targeting=1), grid.q3_star.sel(targeting=-1))
 
 
@@ -79,6 +84,43 @@ def test_a_damaged_chunk_is_computed_again(store, files_of, variable, harm):
     (chunk.parent / "0.abc.partial").write_bytes(b"torn")
     assert q3dist.build_grid(SPEC, store).computed == 3
     assert files_of(store) == whole
+
+
+@pytest.mark.parametrize("file", ["q3_star/zarr.json", "probability/zarr.json", "n/c/0"])
+def test_a_truncated_description_is_written_again_and_no_cell_is_lost(store, files_of, file):
+    whole = files_of(store)
+    (store / file).write_bytes((store / file).read_bytes()[:10])
+    assert q3dist.build_grid(SPEC, store).computed == 0
+    assert files_of(store) == whole
+
+
+@pytest.mark.parametrize("content", [b"", b'{"attributes": {"for', b"{}", b"[]"])
+def test_cells_of_an_unknown_spec_are_never_continued(store, files_of, content):
+    (store / "zarr.json").write_bytes(content)
+    before = files_of(store)
+    with pytest.raises(InputError, match=r"no readable grid|not a q3dist grid"):
+        q3dist.build_grid(SPEC, store)
+    assert files_of(store) == before
+
+
+def test_a_rename_that_is_refused_at_first_is_tried_again(store, tmp_path, files_of, monkeypatch):
+    replace, refused = Path.replace, set()
+
+    def refuse_once(source, target):
+        if target not in refused:
+            refused.add(target)
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refuse_once)
+    q3dist.build_grid(SPEC, tmp_path / "again.zarr")
+    assert refused
+    assert files_of(tmp_path / "again.zarr") == files_of(store)
+
+
+def test_a_file_url_is_decoded(store):
+    moved = store.rename(store.with_name("my grid é.zarr"))
+    assert q3dist.grid_status(moved.as_uri()).complete
 
 
 def test_a_build_killed_while_laying_out_resumes(store, tmp_path, files_of):

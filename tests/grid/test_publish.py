@@ -80,10 +80,14 @@ def test_a_published_grid_keeps_its_quantiles_and_answers_more_precisely(cli, tm
     assert abs(fine.value - fresh.value) < fine.error < rough.error / 1.5
 
     content = file.read_bytes()
-    with pytest.raises(InputError, match="new file"):
-        publish_grid(store, file)
-    publish_grid(store, tmp_path / "again.zip")
-    assert content == file.read_bytes() == (tmp_path / "again.zip").read_bytes()
+    publish_grid(store, file)
+    mine = tmp_path / "mine.zip"
+    mine.write_bytes(b"my own")
+    with pytest.raises(InputError, match="overwrite=True"):
+        publish_grid(store, tmp_path / "absent" / ".." / "mine.zip")
+    assert mine.read_bytes() == b"my own"
+    publish_grid(store, mine, overwrite=True)
+    assert content == file.read_bytes() == mine.read_bytes()
 
 
 def test_a_small_or_unfinished_grid_is_not_published(tmp_path):
