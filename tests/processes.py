@@ -54,11 +54,16 @@ class Program:
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
-                self.command, stdout=log, stderr=log, env=self.environment, **self.options
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=self.environment,
+                **self.options,
             )
 
     def log(self):
-        return self.log_file.read_text()
+        return self.log_file.read_text(encoding="utf-8", errors="replace")
 
     def wait_for(self, pattern):
         def found():
@@ -93,11 +98,11 @@ class Program:
 class Server(Program):
     """`q3dist serve` on a free port of loopback, with settings as environment variables."""
 
-    def __init__(self, folder, environment=None, **settings):
-        settings = {"home": folder / "home", "port": 0, **settings}
+    def __init__(self, folder, environment=None, entry=("-m", "q3dist"), **settings):
+        settings = {"home": folder / "home", "port": 0, "precompile": False, **settings}
         self.home, self.token = settings["home"], settings.get("token")
         variables = {f"Q3DIST_{name.upper()}": str(value) for name, value in settings.items()}
-        command = [sys.executable, "-m", "q3dist", "serve"]
+        command = [sys.executable, *entry, "serve"]
         super().__init__(command, folder / "server.log", variables | (environment or {}))
 
     def start(self):

@@ -58,7 +58,7 @@ def show_result(
     json: Json = False,
 ) -> None:
     """Show a result's design and critical values."""
-    from q3dist.report.analysis.text import null_text
+    from q3dist.report.simulation import null_text
 
     stored, null = _load(result_id, database, store)
     if json:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from q3dist.cli.results import Database, Store
+from q3dist.execution import interrupts
 
 app = Typer()
 
@@ -16,6 +17,12 @@ def serve(
         Option(help="Any address but loopback needs $Q3DIST_TOKEN.", show_default="127.0.0.1"),
     ] = None,
     port: Annotated[int | None, Option(help="0 picks a free port.", show_default="8000")] = None,
+    root_path: Annotated[
+        str | None, Option(help="A proxy's path prefix, such as /q3dist.", show_default="none")
+    ] = None,
+    browser: Annotated[
+        bool | None, Option(help="Open the page.", show_default="from a terminal, on loopback")
+    ] = None,
     database: Database = None,
     store: Store = None,
     grid: Annotated[
@@ -33,8 +40,11 @@ def serve(
     from q3dist.service.settings import read_settings
 
     where = {"database": database, "store": store, "grid": grid or None, "scheduler": scheduler}
-    settings = read_settings(host=host, port=port, workers=workers, **where)
+    settings = read_settings(
+        host=host, port=port, root_path=root_path, browser=browser, workers=workers, **where
+    )
 
     from q3dist.service import server
 
+    interrupts.grace_seconds = 10  # the server hands back its jobs and ends its workers first
     server.serve(settings)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from q3dist.diagnostics.result import Analysis
     from q3dist.execution.mapper import Progress
-    from q3dist.formats.matrix.reader import MatrixSource
+    from q3dist.formats.small_table import TableSource
     from q3dist.grid.spec import SpecSource
     from q3dist.grid.status import GridStatus
     from q3dist.lookup.matrix import MatrixJudgement
@@ -90,7 +90,7 @@ class Client:
         return to_dataset(lists, [ask(request) for request in rows])
 
     def judge_matrix(
-        self, matrix: MatrixSource, *, sheet: str | int | None = None, **keywords: Any
+        self, matrix: TableSource, *, sheet: str | int | None = None, **keywords: Any
     ) -> MatrixJudgement:
         """As `q3dist.judge_matrix`. Of the matrix, only its size, Q3,max and Q3,* are sent."""
         from q3dist.formats.matrix.reader import read_matrix

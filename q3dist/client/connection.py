@@ -1,17 +1,22 @@
 """HTTP requests to a service, retried while it is busy or restarting."""
 
 import math
+import os
+import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import count
 from typing import Any, Final
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
+import truststore
 from pydantic_core import from_json
 
 from q3dist.errors import InputError
 from q3dist.execution.errors import ServiceError
+from q3dist.service.addresses import is_loopback
 from q3dist.service.problems import from_problem
 
 BAD_INPUT: Final = (401, 413, 422)
@@ -35,7 +40,19 @@ class Connection:
             raise InputError("The token has characters that no token can have.")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.url = str(address.copy_with(query=None, fragment=None))
-        self._http = httpx.Client(base_url=self.url, headers=headers)
+        try:
+            self._http = httpx.Client(
+                base_url=self.url,
+                headers=headers,
+                trust_env=False,
+                proxy=_proxy_for(address),
+                verify=_trusted_authorities(),
+            )
+        except (ImportError, ValueError, httpx.InvalidURL):  # its text may hold a password
+            raise InputError(
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used: it must be an "
+                f"http, https or socks5 URL. To go round it, add {address.host} to NO_PROXY."
+            ) from None
         self._retries, self._has_answered = retries, False
 
     def close(self) -> None:
@@ -84,6 +101,26 @@ class Connection:
     def _describe(self, response: httpx.Response) -> str:
         detail = _json_object(response).get("detail", "Is that a q3dist service?")
         return f"{self.url} answered {response.status_code} {response.reason_phrase}. {detail}"
+
+
+def _proxy_for(address: httpx.URL) -> str | None:
+    """The system's proxy. A request for this machine never leaves it, and nor does its token."""
+    is_local = is_loopback(address.host) or address.host in ("0.0.0.0", "::")
+    if is_local or proxy_bypass(address.netloc.decode()):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+
+
+def _trusted_authorities() -> ssl.SSLContext:
+    """The system's own, where an institution installs its authority, and any that are named."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    named = [os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")]
+    if any(named):
+        with suppress(OSError):  # a request then fails to verify, and says so
+            context.load_verify_locations(*named)
+    return context
 
 
 def _json_object(response: httpx.Response) -> dict[str, Any]:

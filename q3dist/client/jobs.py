@@ -1,5 +1,6 @@
 """Handles for a service's jobs."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any, Final
 from q3dist.client.connection import Connection
 from q3dist.errors import InputError
 from q3dist.execution.errors import ServiceError
+from q3dist.service.problems import from_problem
 
 # The pause between polls is a share of the time waited, so it adds little to any job.
 PAUSE_SHARE, SHORTEST_PAUSE, LONGEST_PAUSE = 0.04, 0.015, 1.0
@@ -75,11 +77,14 @@ class Job:
             If the job failed, was cancelled or has expired, or the service stays out of reach.
         """
         began, deadline = time.monotonic(), deadline_after(timeout)
-        shown = None
+        shown = trouble = None
         while True:
             state = self._connection.send("GET", self._path, deadline=deadline)
             if state["status"] not in UNFINISHED:
                 break
+            if state["error"] not in (None, trouble):
+                trouble = state["error"]
+                logging.getLogger("q3dist").warning("The service's job is held up. %s", trouble)
             if progress and state["progress"] not in (None, shown):
                 shown = state["progress"]
                 progress(shown["label"], shown["done"], shown["total"])
@@ -90,7 +95,9 @@ class Job:
         if state["status"] == "cancelled":
             raise ServiceError("The job was cancelled.")
         if state["status"] == "failed":
-            raise (InputError if state["bad_input"] else ServiceError)(state["error"])
+            if state["bad_input"]:
+                raise from_problem(state["problem"] or {"detail": state["error"]})
+            raise ServiceError(state["error"])
         if progress and shown:
             progress(shown["label"], shown["total"], shown["total"])
         return resolve_name(_REBUILDERS[state["kind"]])(state["result"])

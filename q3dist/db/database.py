@@ -1,7 +1,8 @@
 """Connects to the results database, and brings its tables up to date."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -13,6 +14,14 @@ from q3dist.execution.errors import Unavailable
 
 SQLITE_WAIT_SECONDS = 60
 MIGRATION_LOCK = 0x51336469  # any number that no other program locks in PostgreSQL
+
+_DAMAGED = " Move the file away, and q3dist starts a new one: results can be simulated again."
+_ELSEWHERE = " Set Q3DIST_HOME to a folder that can be written to."
+_SQLITE_ADVICE = {
+    **dict.fromkeys([sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB], _DAMAGED),
+    **dict.fromkeys([sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN], _ELSEWHERE),
+    sqlite3.SQLITE_FULL: " Make room on the disk.",
+}
 
 _alembic_lock = Lock()  # Alembic keeps its context in module globals
 
@@ -29,21 +38,35 @@ class Database:
         self.name = self.engine.url.set(query={}).render_as_string(hide_password=True)
         try:
             self._migrate()
-        except sa.exc.DBAPIError as error:
+        except InputError:
             self.close()
-            raise Unavailable(f"Cannot use the database {self.name}: {error.orig}") from error
+            raise
 
-    def read(self) -> sa.Connection:
-        """A connection for queries, to be used as a context manager."""
-        return self.engine.connect()
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._reporting(), self.engine.connect() as connection:
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """A transaction. In SQLite it waits for the write lock first, and so cannot deadlock."""
-        with self.engine.begin() as connection:
+        with self._reporting(), self.engine.begin() as connection:
             if self.engine.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Turn a failure into a message. Only its first line is safe: the rest may quote a row."""
+        try:
+            yield
+        except sa.exc.IntegrityError:
+            raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            cause = getattr(error, "orig", error)
+            advice = _SQLITE_ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")
+            line = str(cause).partition("\n")[0].rstrip(".")
+            raise Unavailable(f"Cannot use the database {self.name}: {line}.{advice}") from error
 
     def close(self) -> None:
         self.engine.dispose()
@@ -57,7 +80,7 @@ class Database:
         if current == known[-1]:
             return
         if current is not None and current not in known:
-            raise InputError(f"{self.name} belongs to a newer q3dist, or to another program.")
+            raise Unavailable(f"{self.name} belongs to a newer q3dist, or to another program.")
 
         with _alembic_lock, self.write() as connection:
             from alembic import command, config
@@ -68,6 +91,10 @@ class Database:
             scripts = str(files("q3dist.migrations")).replace("%", "%%")
             settings.set_main_option("script_location", scripts)
             command.upgrade(settings, "head")
+        if self.engine.name == "sqlite":  # from now on, deleting gives the room back
+            with suppress(Unavailable), self.read() as connection:
+                connection.exec_driver_sql("PRAGMA auto_vacuum = FULL")
+                connection.exec_driver_sql("VACUUM")
 
 
 def _revision(connection: sa.Connection) -> str | None:
@@ -95,8 +122,8 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     except OSError as error:
-        raise InputError(
-            f"Cannot keep results in {folder}: {error.strerror}. Set Q3DIST_HOME to another folder."
+        raise Unavailable(
+            f"Cannot keep results in {folder}: {error.strerror}.{_ELSEWHERE}"
         ) from error
     # With no isolation level, the driver leaves it to `write` to begin transactions.
     options = {"timeout": SQLITE_WAIT_SECONDS, "isolation_level": None}

@@ -16,11 +16,13 @@ computations = sa.Table(
     sa.Column("status", sa.String(16), nullable=False, index=True),
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("attempt_token", sa.String(32)),
-    sa.Column("free_at", UtcDateTime, nullable=False),  # the end of a lease or of a retry's pause
+    sa.Column("free_at", UtcDateTime, nullable=False),  # when a lease, a pause or the work ends
     sa.Column("created_at", UtcDateTime, nullable=False),
     sa.Column("progress", sa.JSON),
     sa.Column("error", sa.Text),
     sa.Column("bad_input", sa.Boolean),  # the request itself was the cause of the failure
+    sa.Column("problem", sa.JSON),  # that error, with its settings and place
+    sa.Column("bytes", sa.BigInteger, nullable=False, server_default="0"),  # of its payload
 )
 
 # Megabytes of JSON, apart from the rows that every heartbeat rewrites.
@@ -35,6 +37,7 @@ payloads = sa.Table(
     ),
     sa.Column("request", sa.Text),  # null once the computation has ended
     sa.Column("result", sa.Text),
+    sa.Column("result_id", sa.String(32)),  # the stored result that has the replicates
 )
 
 # One requester's hold on a computation; none once cancelled.
@@ -54,4 +57,6 @@ grids = sa.Table(
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("method_version", sa.Integer, nullable=False),
     sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("complete", sa.Boolean, nullable=False, server_default=sa.true()),
+    sa.Column("bytes", sa.BigInteger, nullable=False, server_default="0"),
 )

@@ -7,20 +7,19 @@ computation runs under a lease, and only the attempt with the lease's token can 
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 import sqlalchemy as sa
 
 from q3dist.db.database import Database
+from q3dist.db.job_records import UNFINISHED, Attempt, Job, Order, read_job
 from q3dist.db.job_tables import computations, jobs, payloads
 from q3dist.version import METHOD_VERSION
 
-Status = Literal["queued", "running", "done", "failed", "cancelled"]
-
-UNFINISHED: Final = ("queued", "running")
 MAX_SHARERS: Final = 1_000
+MAX_ENDED_JOBS: Final = 100_000
 LONGEST_PAUSE_SECONDS: Final = 60
 LOST_LEASE: Final = "The server that ran this job stopped, or lost its database."
 
@@ -35,54 +34,6 @@ class QueueFull(Exception):
     """No more jobs of this size can wait."""
 
 
-@dataclass(frozen=True)
-class Order:
-    """A request for a computation.
-
-    Attributes
-    ----------
-    key
-        Equal for requests that have the same result.
-    subject
-        Computations of one subject take turns, so that the later finds what the earlier stored.
-    size
-        The class of its cost. Each class has its own queue.
-    """
-
-    kind: str
-    key: str
-    subject: str
-    size: int
-    request: str = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Job:
-    """What a requester may see. `result` is JSON text."""
-
-    id: str
-    kind: str
-    status: Status
-    progress: dict[str, Any] | None
-    attempts: int
-    error: str | None
-    bad_input: bool
-    created_at: datetime
-    expires_at: datetime | None
-    result: str | None = field(repr=False)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """The right to run a computation, for as long as its lease is renewed."""
-
-    computation_id: str
-    number: int
-    size: int
-    token: str = field(repr=False)
-    request: str = field(repr=False)
-
-
 class JobStore:
     """Jobs in SQLite or PostgreSQL. Safe to share among threads and processes."""
 
@@ -94,10 +45,11 @@ class JobStore:
         max_attempts: int,
         lease_seconds: float,
         keep_seconds: float,
+        max_bytes: int,
     ) -> None:
         database.engine.hide_parameters = True  # or a failed query's message would hold a request
         self._database = database
-        self._max_queue, self._max_attempts = max_queue, max_attempts
+        self._max_queue, self._max_attempts, self._max_bytes = max_queue, max_attempts, max_bytes
         self._lease, self._keep = timedelta(seconds=lease_seconds), timedelta(seconds=keep_seconds)
 
     def submit(self, order: Order) -> Job:
@@ -110,27 +62,27 @@ class JobStore:
             if status in UNFINISHED and sharers >= MAX_SHARERS:
                 raise QueueFull
             row = {
-                "id": secrets.token_hex(16),
+                "id": (job_id := secrets.token_hex(16)),
                 "computation_id": computation_id,
                 "kind": order.kind,
                 "created_at": now,
                 "expires_at": None if status in UNFINISHED else now + self._keep,
             }
             connection.execute(jobs.insert().values(row))
-            return _job(connection.execute(_job_query(row["id"])).one())
+            job = read_job(connection, job_id)
+            assert job is not None
+            return job
 
     def find(self, job_id: str) -> Job | None:
         with self._database.read() as connection:
-            row = connection.execute(_job_query(job_id)).first()
-        return None if row is None else _job(row)
+            return read_job(connection, job_id)
 
     def cancel(self, job_id: str) -> Job | None:
         """Cancel an unfinished job, or delete a finished one. Others keep their computation."""
         with self._write() as (connection, now):
-            row = connection.execute(_job_query(job_id)).first()
-            if row is None:
+            if (job := read_job(connection, job_id)) is None:
                 return None
-            job, this = replace(_job(row), result=None), jobs.c.id == job_id
+            job, this = replace(job, result=None, result_id=None), jobs.c.id == job_id
             if job.status in UNFINISHED:
                 expiry = now + self._keep
                 job = replace(job, status="cancelled", progress=None, expires_at=expiry)
@@ -139,13 +91,16 @@ class JobStore:
                 )
             elif job.status != "cancelled":
                 connection.execute(jobs.delete().where(this))
-            _delete_unwanted(connection, computations.c.id == row.computation_id)
+            _delete_unwanted(connection, computations.c.id == job.computation_id)
             return job
 
     def expire(self) -> None:
         """Delete the jobs whose time is up, and the results that nobody holds any more."""
         with self._write() as (connection, now):
-            if connection.execute(jobs.delete().where(jobs.c.expires_at <= now)).rowcount:
+            latest = sa.select(jobs.c.expires_at).where(jobs.c.expires_at > now)
+            surplus = latest.order_by(jobs.c.expires_at.desc()).offset(MAX_ENDED_JOBS).limit(1)
+            due = jobs.c.expires_at <= (connection.scalar(surplus) or now)
+            if connection.execute(jobs.delete().where(due)).rowcount:
                 _delete_unwanted(connection)
 
     def claim(self, sizes: Collection[int], running: Collection[str] = ()) -> Attempt | None:
@@ -175,30 +130,48 @@ class JobStore:
                     return self._lease_out(connection, now, row, error)
             return None
 
-    def renew(self, attempt: Attempt, progress: dict[str, Any] | None) -> bool:
+    def renew(self, attempt: Attempt, progress: dict[str, Any] | None, size: int) -> bool:
         """Extend the lease. False if it was lost, or every job that wanted it was cancelled."""
         with self._write() as (connection, now):
-            return _update(connection, attempt, free_at=now + self._lease, progress=progress)
+            lease = now + self._lease
+            return _update(connection, attempt, free_at=lease, progress=progress, size=size)
 
-    def finish(self, attempt: Attempt, result: str, *, reusable: bool = True) -> bool:
+    def finish(
+        self, attempt: Attempt, result: str, *, result_id: str | None = None, reusable: bool = True
+    ) -> bool:
         """Record the result, if the attempt still holds the lease.
 
         Until it expires, a `reusable` result also answers new identical requests.
         """
         with self._write() as (connection, now):
             if held := _update(connection, attempt, progress=None):
-                self._end(connection, now, attempt.computation_id, result, reusable=reusable)
+                self._end(
+                    connection, now, attempt.computation_id, result, result_id, reusable=reusable
+                )
+                _delete_oldest(connection, self._max_bytes, sparing=attempt.computation_id)
             return held
 
-    def fail(self, attempt: Attempt, cause: str, *, bad_input: bool = False) -> bool:
-        """Queue the computation again after a growing pause, or end it with its cause."""
+    def fail(
+        self,
+        attempt: Attempt,
+        cause: str,
+        *,
+        problem: dict[str, Any] | None = None,
+        retry: bool = True,
+    ) -> bool:
+        """Queue the computation again after a growing pause, or end it with its cause.
+
+        A `problem` with the request itself always ends it.
+        """
         with self._write() as (connection, now):
             pause = timedelta(seconds=min(2 ** (attempt.number - 1), LONGEST_PAUSE_SECONDS))
-            held = _requeue(
-                connection, attempt, free_at=now + pause, error=cause, bad_input=bad_input
+            fault = {"error": cause, "bad_input": bool(problem), "problem": problem}
+            held, is_final = (
+                _requeue(connection, attempt, free_at=now + pause, **fault),
+                problem or not retry,
             )
-            if held and (bad_input or attempt.number >= self._max_attempts):
-                error = cause if bad_input else _gave_up(attempt.number, cause)
+            if held and (is_final or attempt.number >= self._max_attempts):
+                error = cause if is_final else _gave_up(attempt.number, cause)
                 self._end(connection, now, attempt.computation_id, error=error)
             return held
 
@@ -220,7 +193,10 @@ class JobStore:
 
     def _enqueue(self, connection: sa.Connection, now: datetime, order: Order) -> str:
         waiting = (computations.c.status == "queued") & (computations.c.size == order.size)
-        if _count(connection, waiting) >= self._max_queue:
+        if (
+            _count(connection, waiting) >= self._max_queue
+            or _bytes(connection, waiting) >= self._max_bytes
+        ):
             raise QueueFull
         new_id = secrets.token_hex(16)
         connection.execute(
@@ -232,6 +208,7 @@ class JobStore:
                 size=order.size,
                 status="queued",
                 attempts=0,
+                bytes=len(order.request),
                 free_at=now,
                 created_at=now,
             )
@@ -258,6 +235,7 @@ class JobStore:
         now: datetime,
         computation_id: str,
         result: str | None = None,
+        result_id: str | None = None,
         *,
         error: str | None = None,
         reusable: bool = False,
@@ -267,10 +245,11 @@ class JobStore:
             computations.update()
             .where(computations.c.id == computation_id)
             .values(status=status, attempt_token=None, error=error, progress=None)
+            .values(free_at=now, bytes=len(result or ""))
             .values(key=computations.c.key if reusable else None),
             payloads.update()
             .where(payloads.c.computation_id == computation_id)
-            .values(request=None, result=result),
+            .values(request=None, result=result, result_id=result_id),
             jobs.update()
             .where(jobs.c.computation_id == computation_id)
             .values(expires_at=now + self._keep),
@@ -301,17 +280,26 @@ def _delete_unwanted(connection: sa.Connection, *among: sa.ColumnElement[bool]) 
     connection.execute(computations.delete().where(~wanted, *among))
 
 
+def _bytes(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> int:
+    return int(
+        connection.scalar(sa.select(sa.func.sum(computations.c.bytes)).where(condition)) or 0
+    )
+
+
+def _delete_oldest(connection: sa.Connection, max_bytes: int, *, sparing: str) -> None:
+    """Let the oldest results expire early, until the rest fit."""
+    done = computations.c.status == "done"
+    if (surplus := _bytes(connection, done) - max_bytes) <= 0:
+        return
+    others = sa.select(computations.c.id, computations.c.bytes).where(
+        done, computations.c.id != sparing
+    )
+    for row in connection.execute(others.order_by(computations.c.free_at)).all():
+        connection.execute(jobs.delete().where(jobs.c.computation_id == row.id))
+        if (surplus := surplus - row.bytes) <= 0:
+            break
+    _delete_unwanted(connection)
+
+
 def _gave_up(attempts: int, cause: str) -> str:
     return f"Gave up after attempt {attempts}. {cause}"
-
-
-def _job_query(job_id: object) -> sa.Select[Any]:
-    state = computations.c["status", "progress", "attempts", "error", "bad_input"]
-    joined = jobs.outerjoin(computations).outerjoin(payloads)
-    return sa.select(jobs, *state, payloads.c.result).select_from(joined).where(jobs.c.id == job_id)
-
-
-def _job(row: sa.Row[Any]) -> Job:
-    cancelled: dict[str, Any] = {"status": "cancelled", "attempts": 0} if row.status is None else {}
-    stored = {each.name: getattr(row, each.name) for each in fields(Job)}
-    return Job(**stored | {"bad_input": bool(row.bad_input)} | cancelled)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Final
 
 from q3dist.method import Q3Method
@@ -24,6 +24,7 @@ class ResultKey:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "design", self.design.canonical())
+        object.__setattr__(self, "method", replace(self.method, program=None))  # only a label
 
     @property
     def id(self) -> str:
@@ -31,7 +32,7 @@ class ResultKey:
         return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()[:32]
 
     def to_dict(self) -> dict[str, Any]:
-        """Flat, under the names of the database's columns."""
+        """Flat, as JSON types."""
         return {
             **asdict(self.design),
             **self.method.to_dict(),

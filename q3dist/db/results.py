@@ -20,6 +20,7 @@ from q3dist.grid.locations import Files, Location
 from q3dist.home import home_folder
 from q3dist.null.design import STATISTICS
 from q3dist.null.distribution import NullDistribution, SparseCounts
+from q3dist.version import METHOD_VERSION
 
 FORMAT: Final = "q3dist null distribution"
 FORMAT_VERSION: Final = 1
@@ -46,9 +47,14 @@ class ResultStore:
         An SQLAlchemy URL. By default `$Q3DIST_DATABASE`, or an SQLite file in the data folder.
     store
         A folder or fsspec URL. By default `$Q3DIST_STORE`, or a folder in the data folder.
+    evictable
+        What is saved may later be deleted to make room, as a service does.
     """
 
-    def __init__(self, database: str | None = None, store: Location | None = None) -> None:
+    def __init__(
+        self, database: str | None = None, store: Location | None = None, *, evictable: bool = False
+    ) -> None:
+        self._evictable = evictable
         home = home_folder()
         sqlite = sa.URL.create("sqlite", database=str(home / "results.sqlite"))
         self.database = Database(database or os.environ.get("Q3DIST_DATABASE") or sqlite)
@@ -60,9 +66,13 @@ class ResultStore:
 
     def save(self, key: ResultKey, null: NullDistribution) -> None:
         """Write the distribution, then its row. Saving again repairs it or changes nothing."""
+        if key.method_version != METHOD_VERSION:
+            raise ValueError("New numbers cannot be stored under another version of the method.")
         with locations.reporting_access(self.location):
             locations.put_files(self._store, _to_files(key, null), f"{key.id}/")
         row = {"id": key.id, **key.to_dict(), "created_at": datetime.now(UTC)}
+        row["method"] = {name: row.pop(name) for name in list(row) if name not in results.c}
+        row["evictable"] = self._evictable
         # Another process may have saved the same numbers.
         with suppress(sa.exc.IntegrityError), self.database.write() as connection:
             connection.execute(results.insert().values(row))
@@ -80,10 +90,12 @@ class ResultStore:
                     name: np.asarray(zarr.open_array(group.store_path / name, mode="r")[:])
                     for name in STATISTICS
                 }
+                attributes: dict[str, Any] = group.attrs.asdict()
+                is_newer = attributes["format_version"] > FORMAT_VERSION
+                sparse = SparseCounts() if is_newer else SparseCounts(**attributes["sparse"])
             except (FileNotFoundError, *locations.DAMAGE):
                 return None
-        attributes: dict[str, Any] = group.attrs.asdict()
-        if attributes["format_version"] > FORMAT_VERSION:
+        if is_newer:
             raise InputError(
                 f"The result {key.id} was saved by a newer q3dist. Upgrade to read it."
             )
@@ -94,7 +106,7 @@ class ResultStore:
             q3_star=samples["q3_star"],
             seed=key.seed,
             method=key.method,
-            sparse=SparseCounts(**attributes["sparse"]),
+            sparse=sparse,
             items=key.design.items,
             n=key.design.n,
             design=key.design,
@@ -112,15 +124,20 @@ class ResultStore:
         with self.database.write() as connection:
             deleted = connection.execute(results.delete().where(results.c.id == result_id)).rowcount
         if deleted:
-            with locations.reporting_access(self.location):
-                locations.delete_folder(self._store, result_id)
+            self.delete_folder(result_id)
         return bool(deleted)
+
+    def delete_folder(self, name: str) -> None:
+        with locations.reporting_access(self.location):
+            locations.delete_folder(self._store, name)
 
     def _select(self, query: sa.Select[Any]) -> list[StoredResult]:
         with self.database.read() as connection:
             rows = connection.execute(query).mappings().all()
         return [
-            StoredResult(row["id"], ResultKey.from_dict(dict(row)), row["created_at"])
+            StoredResult(
+                row["id"], ResultKey.from_dict({**row, **(row["method"] or {})}), row["created_at"]
+            )
             for row in rows
         ]
 

@@ -39,4 +39,6 @@ results = sa.Table(
     ),
     sa.Column("seed", sa.BigInteger, nullable=False),
     sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("method", sa.JSON),  # the fields of Q3Method that have no column of their own
+    sa.Column("evictable", sa.Boolean, nullable=False, server_default=sa.false()),
 )

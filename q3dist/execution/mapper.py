@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from q3dist.errors import InputError, Setting, whole_number
+from q3dist.execution.account import Account
 from q3dist.execution.threads import map_on_threads, usable_cores
 from q3dist.null.blocks import BlockMapper, Result, Task
 from q3dist.options import Bundle, option
@@ -44,12 +45,12 @@ def block_mapper(
     workers: int | None = None,
     scheduler: Scheduler = None,
     progress: Progress | None = None,
-    priority: int = 0,
+    account: Account | None = None,
 ) -> Iterator[BlockMapper]:
     """Yield a mapper for the options of `Execution`. Leaving the context stops unfinished work.
 
     A `distributed.Client` is left open. `progress` is called in the thread that reads the results,
-    and an exception from it stops the work. On a cluster, higher priorities start first.
+    and an exception from it stops the work. An `account` is for a shared cluster.
     """
     threads = (
         usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
@@ -66,7 +67,7 @@ def block_mapper(
                 raise InputError(
                     Setting("scheduler"), f" must be an address or a Client, not {scheduler!r}."
                 )
-            run = partial(map_on_cluster, client=scheduler, priority=priority)
+            run = partial(map_on_cluster, client=scheduler, account=account)
 
         def map_blocks(
             function: Callable[[Task], Result], tasks: Sequence[Task], *, label: str

@@ -1,7 +1,6 @@
 """Puts the service together as an ASGI application."""
 
 import logging
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache, partial
@@ -12,20 +11,27 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import ClientDisconnect
 
 from q3dist.db.jobs import QueueFull
 from q3dist.errors import InputError
 from q3dist.service import routes, web
-from q3dist.service.guards import API_PREFIX, Guards
+from q3dist.service.guards import PROBES, Guards
 from q3dist.service.problems import describe_failure, invalid, is_requesters_fault, to_problem
 from q3dist.service.schemas import JOB_REQUEST, LookupQuery
 from q3dist.service.settings import Settings, read_settings
 from q3dist.service.state import Service
 from q3dist.version import __version__
 
-_REFUSALS = (InputError, ValidationError, RequestValidationError, QueueFull, ClientDisconnect)
+_EXPECTED = (
+    OSError,
+    InputError,
+    ValidationError,
+    RequestValidationError,
+    QueueFull,
+    ClientDisconnect,
+)
+PUBLIC = ("/", "/plan", "/analyze", "/report-frame", "/static/{name}", "/openapi.json")
 
 log = logging.getLogger(__name__)
 
@@ -40,29 +46,21 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             yield
 
     # FastAPI's pages of documentation would load scripts from another site.
-    app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None)
+    app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.service = service
     app.include_router(routes.router)
     app.include_router(web.router)
-    app.add_middleware(Guards, settings=service.settings)
-    for expected in (*_REFUSALS, *_outages()):
+    app.add_middleware(Guards, settings=service.settings, public=PUBLIC)
+    for expected in _EXPECTED:
         app.add_exception_handler(expected, _explain)
     app.openapi = cache(partial(_describe_api, app))  # type: ignore[method-assign]
     return app
 
 
-def _outages() -> list[type[Exception]]:
-    """What is raised while the database or the store is out of reach."""
-    kinds: list[type[Exception]] = [SQLAlchemyError, OSError]
-    if s3_errors := sys.modules.get("botocore.exceptions"):  # loaded if the store is on S3
-        kinds.append(s3_errors.BotoCoreError)
-    return kinds
-
-
 async def _explain(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, ValidationError | RequestValidationError):
         error = invalid(error.errors())
-    if isinstance(error, InputError) and is_requesters_fault(error):
+    if is_requesters_fault(error):
         return JSONResponse(to_problem(error), 422)
     if isinstance(error, ClientDisconnect):
         return JSONResponse({"detail": "The request was cut off."}, 400)
@@ -91,6 +89,6 @@ def _describe_api(app: FastAPI) -> dict[str, Any]:
     api["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     for path, operations in api["paths"].items():
         for operation in operations.values():
-            if app.state.service.settings.token and path.startswith(API_PREFIX):
+            if app.state.service.settings.token and path not in PROBES:
                 operation["security"] = [{"token": []}]
     return api

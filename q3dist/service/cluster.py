@@ -1,13 +1,16 @@
 """Keeps a connection to the Dask cluster, starting a local one unless an address is given."""
 
 import logging
+import math
+import time
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Final
+from weakref import WeakValueDictionary
 
+from q3dist.execution.account import USAGE_TOPIC, Account
 from q3dist.execution.errors import Unavailable
 from q3dist.execution.mapper import Progress, block_mapper
 from q3dist.execution.threads import usable_cores
@@ -20,9 +23,10 @@ if TYPE_CHECKING:
 
 SIZE_BOUNDS: Final = (1, 10, 100, 1_000)  # core-seconds
 SIZES: Final = range(len(SIZE_BOUNDS) + 1)
-PATIENCE_SECONDS: Final = 60
-CHECK_SECONDS: Final = 0.25
+CHECK_SECONDS: Final = 0.5
 RECONNECT_SECONDS: Final = 1.0
+RESTART_SECONDS: Final = 15.0
+STOP_SECONDS: Final = 5.0
 
 log = logging.getLogger(__name__)
 
@@ -38,47 +42,71 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Client | None = None
-        self._connected, self._stopping = Event(), Event()
+        self._accounts: WeakValueDictionary[str, Account] = WeakValueDictionary()
+        self._cause: str | None = None
+        self._down_since = math.inf
+        self._stopping = Event()
         self._keeper = Thread(target=self._keep_connected, name="q3dist-cluster", daemon=True)
 
     def start(self) -> None:
+        self._down_since = time.monotonic()
         self._keeper.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        self._keeper.join(timeout=10)
+        self._keeper.join(timeout=STOP_SECONDS)
 
     @property
     def is_connected(self) -> bool:
         return self._client is not None and self._client.status == "running"
 
-    @contextmanager
-    def mapper(self, *, seconds: float, progress: Progress | None = None) -> Iterator[BlockMapper]:
-        """A mapper for work of about that many core-seconds. It blocks: use it in a thread."""
-        self._connected.wait(PATIENCE_SECONDS)
+    @property
+    def has_failed(self) -> bool:
+        """The local cluster has had no worker for too long. Any other is worth waiting for."""
+        waited = time.monotonic() - self._down_since
+        return waited > self._settings.start_seconds and self._settings.scheduler is None
+
+    @property
+    def trouble(self) -> str | None:
+        """Why jobs cannot run."""
+        if not self.has_failed:
+            return self._cause
+        waited = f"The service's workers did not start within {self._settings.start_seconds:g} s."
+        return f"{waited} {self._cause or 'Dask gave no reason. A firewall may block loopback.'}"
+
+    def mapper(self, account: Account, progress: Progress) -> AbstractContextManager[BlockMapper]:
+        """A mapper whose use of the workers is added to the account. Use it in a thread."""
         if (client := self._client) is None:
-            raise Unavailable("The service cannot reach its Dask scheduler.")
-        priority = -size_class(seconds)
-        with block_mapper(scheduler=client, progress=progress, priority=priority) as map_blocks:
-            yield map_blocks
+            raise Unavailable(self.trouble or "The service has lost its Dask scheduler.")
+        self._accounts[account.id] = account
+        return block_mapper(scheduler=client, progress=progress, account=account)
+
+    def _charge(self, event: tuple[float, tuple[str, float, bool]]) -> None:
+        account_id, seconds, is_long = event[1]
+        if account := self._accounts.get(account_id):  # else it is another server's, or has ended
+            account.seconds += seconds
+            account.has_long_tasks |= is_long
 
     def _keep_connected(self) -> None:
         while not self._stopping.is_set():
             try:
                 with ExitStack() as stack:
-                    self._client = self._connect(stack)
-                    stack.callback(self._forget_client)
-                    self._connected.set()
+                    client = self._client = self._connect(stack)
+                    stack.callback(setattr, self, "_client", None)
                     log.info("Connected to the Dask scheduler.")
-                    while self.is_connected and not self._stopping.wait(CHECK_SECONDS):
-                        pass
+                    while self.is_connected and not self._stopping.is_set():
+                        self._note(None if client.nthreads() else "The cluster has no workers.")
+                        self._stopping.wait(CHECK_SECONDS)
             except Exception as error:
-                log.warning("No Dask scheduler; jobs will wait. %s", describe_failure(error))
-                self._stopping.wait(RECONNECT_SECONDS)
+                self._note(f"There is no Dask scheduler. {describe_failure(error)}")
+                is_local = self._settings.scheduler is None
+                self._stopping.wait(RESTART_SECONDS if is_local else RECONNECT_SECONDS)
 
-    def _forget_client(self) -> None:
-        self._connected.clear()
-        self._client = None
+    def _note(self, cause: str | None) -> None:
+        self._down_since = min(self._down_since, time.monotonic()) if cause else math.inf
+        if cause and cause != self._cause:
+            log.warning("Jobs cannot run. %s", cause)
+        self._cause = cause
 
     def _connect(self, stack: ExitStack) -> "Client":
         from distributed import Client
@@ -92,6 +120,7 @@ class Cluster:
             direct_to_workers=address is None,  # a bootstrap returns up to 512 MB: spare it a hop
         )
         stack.callback(client.close)
+        client.subscribe_topic(USAGE_TOPIC, self._charge)
         return client
 
 

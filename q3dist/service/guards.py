@@ -1,17 +1,19 @@
 """What a request must pass before any route sees it, or any of its body is read."""
 
 import hmac
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse
+from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from q3dist.service.settings import Settings, is_loopback
+from q3dist.service.addresses import is_loopback
+from q3dist.service.settings import Settings
 
 PROBES = ("/healthz", "/readyz")  # orchestrators call these by a container's own address
-API_PREFIX = "/v1/"
 USUAL_HEADERS = {
     b"cache-control": b"no-store",
     b"referrer-policy": b"same-origin",
@@ -25,11 +27,13 @@ Headers = dict[bytes, bytes]
 class Guards:
     """Checks the host, the origin, the token and the body's size.
 
-    Only GET and HEAD outside /v1/ go without a token: the web page, its assets and the schema.
+    Everything needs the token, but for GET and HEAD of the probes and of the `public` routes.
     """
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, public: Iterable[str] = ()) -> None:
         self._app = app
+        self._public = [compile_path(path)[0] for path in (*PROBES, *public)]
+        self._root = settings.root_path.rstrip("/")
         self._token = settings.token and settings.token.get_secret_value().encode()
         self._hosts = {name.lower() for name in settings.allowed_hosts}
         # A public server has a token, which a page that rebinds a name to it cannot know.
@@ -56,19 +60,26 @@ class Guards:
                 message["headers"] = [*own, *usual]
             await send(message)
 
+        # A proxy may pass the prefix on or strip it. The routes get the path that is checked here.
+        root = scope.get("root_path", "").rstrip("/") or self._root
+        is_under_root = f"{scope['path']}/".startswith(f"{root}/")
+        path = scope["path"].removeprefix(root) if is_under_root else scope["path"]
+        scope = {**scope, "root_path": root, "path": root + path}
+        app = self._app
         try:
-            self._check(scope)
+            self._check(scope, path or "/")
+            if not path:  # the page's links are relative
+                app = RedirectResponse(
+                    f"{root}/?{scope['query_string'].decode('latin-1')}".rstrip("?")
+                )
         except HTTPException as refusal:
-            response = JSONResponse(
-                {"detail": refusal.detail}, refusal.status_code, refusal.headers
-            )
-            return await response(scope, receive, send_with_headers)
-        return await self._app(scope, receive_within_limit, send_with_headers)
+            app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+        return await app(scope, receive_within_limit, send_with_headers)
 
-    def _check(self, scope: Scope) -> None:
+    def _check(self, scope: Scope, path: str) -> None:
         headers: Headers = dict(scope["headers"])
-        is_public = scope["method"] in ("GET", "HEAD") and not scope["path"].startswith(API_PREFIX)
-        if is_public and scope["path"] in PROBES:
+        is_public = scope["method"] in ("GET", "HEAD") and any(x.match(path) for x in self._public)
+        if is_public and path in PROBES:
             return
         name, is_local = _parse_host(headers.get(b"host", b""))
         if not (self._any_host or is_local or name in self._hosts):

@@ -7,4 +7,5 @@ from importlib import import_module
 def dask_setup(worker: object) -> None:
     # Ctrl+C reaches every process of the terminal, but the server stops its worker in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    import_module("q3dist.null.bootstrap")  # numba takes a second, which the first job is spared
+    for module in "q3dist.execution.worker", "q3dist.null.bootstrap":
+        import_module(module)  # numba takes a second, which the first job is spared

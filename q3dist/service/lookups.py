@@ -5,8 +5,9 @@ import json
 import logging
 from dataclasses import replace
 
-from q3dist.db.grids import record_grid, recorded_grids
+from q3dist.db.grids import complete_grids, record_grid
 from q3dist.db.keys import ResultKey
+from q3dist.db.results import ResultStore
 from q3dist.errors import InputError
 from q3dist.grid.build import build
 from q3dist.grid.spec import GridSpec
@@ -27,14 +28,13 @@ class Lookups:
     """Answers what needs no simulation. Safe to share among threads."""
 
     def __init__(self, settings: Settings) -> None:
-        self._grids = Resolver(settings.grid or None, settings.database, settings.store)
-        self.stored = Resolver(False, settings.database, settings.store)
-        self.results = self.stored.results
+        self.results = ResultStore(settings.database, settings.store, evictable=True)
+        self._grids, self.stored = Resolver(settings.grid or None), Resolver(False)
+        self._grids._results = self.stored._results = self.results
         self._extensions: dict[str, Surface] = {}
 
     def close(self) -> None:
-        self._grids.close()
-        self.stored.close()
+        self.results.close()
 
     def from_grid(self, request: Request) -> CriticalValue | None:
         """The answer of the shipped or configured grid. It is quick enough for the event loop."""
@@ -51,11 +51,13 @@ class Lookups:
         """Build a grid, or the rest of it, in a place that follows from its spec alone."""
         identity = json.dumps([METHOD_VERSION, spec.to_dict()], sort_keys=True)
         grid_id = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        size = round(survey(spec, None).megabytes * 1e6)
+        record_grid(self.results.database, grid_id, size, complete=False)
         grid = GridStore.prepare(self._place(grid_id), spec)
         status = survey(spec, grid, computed=build(grid, map_blocks))
         if not status.complete:
             raise RuntimeError("An earlier attempt overwrote part of the grid.")
-        record_grid(self.results.database, grid_id)
+        record_grid(self.results.database, grid_id, size, complete=True)
         return replace(status, store=f"grids/{grid_id}")
 
     def _place(self, grid_id: str) -> str:
@@ -65,11 +67,14 @@ class Lookups:
         # One user's rough grid must not make everybody's answers rough.
         strict = replace(request, tolerance=request.tolerance or default_tolerance(request.alpha))
         resolver = Resolver(False)
-        for grid_id in recorded_grids(self.results.database):
+        listed = complete_grids(self.results.database)
+        before = self._extensions
+        opened = self._extensions = {each: before[each] for each in listed if each in before}
+        for grid_id in listed:
             try:
-                if grid_id not in self._extensions:
-                    self._extensions[grid_id] = Surface(GridStore.open(self._place(grid_id)))
-                resolver.surfaces = [self._extensions[grid_id]]
+                if grid_id not in opened:
+                    opened[grid_id] = Surface(GridStore.open(self._place(grid_id)))
+                resolver.surfaces = [opened[grid_id]]
                 if found := resolver.from_grid(strict):
                     return found
             except InputError as error:

@@ -1,7 +1,7 @@
 """Whose fault an error is, and its form in HTTP. The client reads that form back."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from q3dist.arrays import to_json_types
 from q3dist.errors import InputError, Place, Setting
@@ -10,7 +10,7 @@ from q3dist.execution.errors import Unavailable
 MAX_MESSAGE = 500
 
 
-def is_requesters_fault(error: BaseException) -> bool:
+def is_requesters_fault(error: BaseException) -> TypeGuard[InputError]:
     return isinstance(error, InputError) and not isinstance(error, Unavailable)
 
 

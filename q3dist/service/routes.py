@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
-from q3dist.db.jobs import Job
+from q3dist.db.job_records import Job
 from q3dist.errors import InputError
 from q3dist.lookup.answer import CriticalValue
 from q3dist.service.schemas import JobState, LookupJob, LookupQuery, Problem, read_job_request
@@ -50,7 +50,8 @@ def readiness(service: ServiceDep) -> dict[str, str]:
     """The database answers. Without a scheduler, lookups still work and jobs wait."""
     with service.lookups.results.database.read() as connection:
         connection.execute(sa.select(1))
-    return {"status": "ok", "scheduler": "connected" if service.cluster.is_connected else "absent"}
+    state = {"status": "ok", "scheduler": "connected" if service.cluster.is_connected else "absent"}
+    return state | ({"trouble": "The log says why jobs wait."} if service.cluster.trouble else {})
 
 
 @router.get(
@@ -68,20 +69,20 @@ async def critical_value(http: Request) -> Response:
     service = await get_service(http)
     if query.grid and (found := service.lookups.from_grid(to_request(query))):
         return _answer(found)
-    return await run_in_threadpool(_stored_or_job, service, query)
+    return await run_in_threadpool(_stored_or_job, http, service, query)
 
 
 @router.post("/v1/jobs", status_code=202, responses=_ACCEPTED | _problems(401, 413, 422, 429, 503))
 async def submit_job(http: Request, service: ServiceDep) -> Response:
     """Start a job. Identical requests share one computation, each under an id of its own."""
     body = await http.body()
-    return await run_in_threadpool(lambda: _accepted(service.submit(read_job_request(body))))
+    return await run_in_threadpool(lambda: _accepted(http, service.submit(read_job_request(body))))
 
 
 @router.get("/v1/jobs/{job_id}", response_model=JobState, responses=_problems(401, 404, 422, 503))
 def read_job(job_id: JobId, service: ServiceDep) -> Response:
     """A job's status and progress, and its result when it is done."""
-    return _job_state(service.jobs.find(job_id) if job_id.isalnum() else None)
+    return _job_state(service.find(job_id) if job_id.isalnum() else None)
 
 
 @router.delete(
@@ -92,21 +93,21 @@ def cancel_job(job_id: JobId, service: ServiceDep) -> Response:
     return _job_state(service.jobs.cancel(job_id) if job_id.isalnum() else None)
 
 
-def _stored_or_job(service: Service, query: LookupQuery) -> Response:
+def _stored_or_job(http: Request, service: Service, query: LookupQuery) -> Response:
     found = service.lookups.answer_now(to_request(query), grid=query.grid)
     if isinstance(found, CriticalValue):
         return _answer(found)
-    return _accepted(service.submit(LookupJob(**vars(query))))
+    return _accepted(http, service.submit(LookupJob(**vars(query))))
 
 
 def _answer(found: CriticalValue) -> Response:
     return Response(to_json(found.to_dict()), media_type=JSON)
 
 
-def _accepted(job: Job) -> Response:
+def _accepted(http: Request, job: Job) -> Response:
     response = _job_state(job)
     response.status_code = 202
-    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    response.headers["Location"] = f"{http.scope['root_path']}/v1/jobs/{job.id}"
     return response
 
 

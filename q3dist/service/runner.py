@@ -4,18 +4,23 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Event, Thread
 from typing import Any, Final
 
 from pydantic_core import to_json
-from sqlalchemy.exc import SQLAlchemyError
 
-from q3dist.db.jobs import Attempt, JobStore
+from q3dist.db.eviction import evict_oldest
+from q3dist.db.job_records import Attempt
+from q3dist.db.jobs import JobStore
+from q3dist.execution.account import Account
+from q3dist.execution.errors import Unavailable
+from q3dist.null.blocks import at_checkpoints
 from q3dist.service.cluster import SIZES, Cluster, size_class
 from q3dist.service.lookups import Lookups
-from q3dist.service.problems import describe_failure, is_requesters_fault
+from q3dist.service.problems import describe_failure, is_requesters_fault, to_problem
 from q3dist.service.schemas import read_job_request
 from q3dist.service.settings import Settings
 from q3dist.service.work import plan
@@ -31,16 +36,26 @@ class _LeaseLost(Exception):
     """Every job that wanted the computation was cancelled, or another server took it over."""
 
 
+@dataclass(eq=False)
+class _Outgrown(Exception):
+    """The computation belongs to a larger size, which has no free place."""
+
+    size: int
+
+
 @dataclass
 class _Running:
     attempt: Attempt
+    account: Account
     progress: dict[str, Any] | None = None
     has_lease: bool = True
     renewed_at: float = field(default_factory=time.monotonic)
 
+    @property
+    def size(self) -> int:
+        return -self.account.priority
+
     def report(self, label: str, done: int, total: int) -> None:
-        if not self.has_lease:
-            raise _LeaseLost
         self.progress = {"label": label, "done": done, "total": total}
 
 
@@ -70,7 +85,7 @@ class Runner:
         self._supervisor.join(timeout=10)
         for running in list(self._running.values()):
             running.has_lease = False
-            self._record(partial(self._jobs.hand_back, running.attempt, running.attempt.size))
+            self._record(partial(self._jobs.hand_back, running.attempt, running.size))
 
     def _supervise(self) -> None:
         last_trouble = None
@@ -90,19 +105,24 @@ class Runner:
     def _renew_leases(self) -> None:
         for running in list(self._running.values()):
             if running.has_lease and time.monotonic() - running.renewed_at >= TICK_SECONDS:
-                running.has_lease = self._jobs.renew(running.attempt, running.progress)
+                running.has_lease = self._jobs.renew(
+                    running.attempt, running.progress, running.size
+                )
                 running.renewed_at = time.monotonic()
 
     def _start_work(self) -> None:
-        # Without a scheduler an attempt could only be wasted.
-        while self._cluster.is_connected and not self._stopping.is_set():
-            running = self._running.copy()
-            busy = Counter(each.attempt.size for each in running.values())
-            sizes = [size for size in SIZES if busy[size] < self._settings.jobs_at_once]
-            if (attempt := self._jobs.claim(sizes, list(running))) is None:
+        # Without a scheduler an attempt could only be wasted, unless it is to fail the job.
+        cluster = self._cluster
+        while (cluster.is_connected or cluster.has_failed) and not self._stopping.is_set():
+            if (attempt := self._jobs.claim(self._free_sizes(), list(self._running))) is None:
                 return
-            started = self._running[attempt.computation_id] = _Running(attempt)
+            started = _Running(attempt, Account(priority=-attempt.size))
+            self._running[attempt.computation_id] = started
             Thread(target=self._run, args=(started,), name="q3dist-job", daemon=True).start()
+
+    def _free_sizes(self) -> list[int]:
+        busy = Counter(each.size for each in list(self._running.values()))
+        return [size for size in SIZES if busy[size] < self._settings.jobs_at_once]
 
     def _expire_jobs(self) -> None:
         if time.monotonic() >= self._expire_at:
@@ -113,35 +133,59 @@ class Runner:
         attempt, began = running.attempt, time.monotonic()
         name = f"Computation {attempt.computation_id[:8]}, attempt {attempt.number}"
         try:
-            outcome, record = self._compute(running)
+            with at_checkpoints(partial(self._check, running)):
+                finish = self._compute(running)
         except _LeaseLost:
             log.info("%s: stopped, since nobody wants it from this server.", name)
+        except _Outgrown as outgrown:
+            if self._record(partial(self._jobs.hand_back, attempt, outgrown.size)):
+                log.info("%s: moved to a larger queue.", name)
         except Exception as error:
-            cause, bad_input = describe_failure(error), is_requesters_fault(error)
-            if self._record(partial(self._jobs.fail, attempt, cause, bad_input=bad_input)):
+            problem = to_problem(error) if is_requesters_fault(error) else None
+            cause, retry = describe_failure(error), not self._cluster.has_failed
+            if self._record(partial(self._jobs.fail, attempt, cause, problem=problem, retry=retry)):
                 log.warning("%s: failed. %s", name, cause)
         else:
-            if self._record(record):
-                log.info("%s: %s in %.2f s.", name, outcome, time.monotonic() - began)
+            if self._record(finish):
+                spent = (
+                    f"{time.monotonic() - began:.2f} s, {running.account.seconds:.2f} core-seconds"
+                )
+                log.info("%s: done in %s.", name, spent)
         finally:
             del self._running[attempt.computation_id]
             self.wake()
+            with suppress(Unavailable):  # the next job's end makes up for it
+                evict_oldest(self._lookups.results, self._settings.max_store_bytes)
 
-    def _compute(self, running: _Running) -> tuple[str, Callable[[], bool]]:
-        """Do the work. Return what came of it, and the call that records that."""
-        attempt = running.attempt
-        asked = read_job_request(attempt.request)
-        while True:
+    def _compute(self, running: _Running) -> Callable[[], bool]:
+        """Do the work, and return the call that records its result."""
+        asked, result = read_job_request(running.attempt.request), None
+        while result is None:
             work = plan(asked, self._lookups, self._settings)
-            if (size := size_class(work.seconds)) > attempt.size:
-                return "moved to a larger queue", partial(self._jobs.hand_back, attempt, size)
-            with self._cluster.mapper(seconds=work.seconds, progress=running.report) as map_blocks:
+            self._check(running, work.seconds)
+            with self._cluster.mapper(running.account, running.report) as map_blocks:
                 result = work.run(map_blocks)
-            if result is not None:
-                # What was stored is found in the store, from which an operator may delete it.
-                reusable = work.subject is None
-                text = to_json(result, inf_nan_mode="null").decode()
-                return "done", partial(self._jobs.finish, attempt, text, reusable=reusable)
+        text = to_json(result, inf_nan_mode="null").decode()
+        # What was stored is found in the store, from which it may be deleted.
+        return partial(
+            self._jobs.finish,
+            running.attempt,
+            text,
+            result_id=work.result_id,
+            reusable=work.subject is None,
+        )
+
+    def _check(self, running: _Running, expected_seconds: float = 0) -> None:
+        """Hold a computation to the limit and the sizes, by the time that it has really taken."""
+        if not running.has_lease:
+            raise _LeaseLost
+        if self._cluster.has_failed:
+            raise Unavailable(str(self._cluster.trouble))
+        self._settings.check_cost(running.account.seconds, is_spent=True)
+        if (size := size_class(running.account.seconds + expected_seconds)) > running.size:
+            if size not in self._free_sizes():
+                raise _Outgrown(size)
+            running.account.priority = -size
 
     def _record(self, write: Callable[[], bool]) -> bool:
         """Wait out a restart of the database. An outcome that is never recorded is redone."""
@@ -149,7 +193,7 @@ class Runner:
         while True:
             try:
                 return write()
-            except SQLAlchemyError as error:
+            except Unavailable as error:
                 if time.monotonic() >= give_up_at or self._stopping.wait(TICK_SECONDS):
                     log.warning("An outcome could not be recorded. %s", describe_failure(error))
                     return False

@@ -21,10 +21,10 @@ from pydantic import (
 )
 
 from q3dist import limits
-from q3dist.db.jobs import Status
+from q3dist.db.job_records import Status
 from q3dist.errors import Place, Setting
 from q3dist.grid.spec import AXES
-from q3dist.lookup.request import Request
+from q3dist.lookup.options import LookupOptions
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.design import Design, DesignOptions
 from q3dist.options import Bundle, described
@@ -32,6 +32,7 @@ from q3dist.service.problems import invalid
 from q3dist.version import METHOD_VERSION
 
 MAX_AXIS_LENGTH = 100
+_REQUIRED = {each.name for each in fields(Design) if each.default is MISSING}
 
 Axis = Annotated[list[float], Field(max_length=MAX_AXIS_LENGTH)] | float
 Numbers = Annotated[list[float], Field(fail_fast=True)]
@@ -49,24 +50,23 @@ class _Closed(BaseModel):
 Model = TypeVar("Model", bound=type[_Closed])
 
 
-def _keywords_of(*sources: Any, lists: Collection[str] = ()) -> Callable[[Model], Model]:
-    """Add the fields of dataclasses to a model. An option that is left out is None, not stated."""
-    bundles: Any = filter(lambda x: issubclass(x, Bundle), (DesignOptions, Q3Method, *sources))
-    helps = {each.name: described(each) for bundle in bundles for each in bundle.options()}
+def _keywords_of(*bundles: type[Bundle], lists: Collection[str] = ()) -> Callable[[Model], Model]:
+    """Add the bundles' options to a model, but none that names a file. None means not stated."""
 
     def add(model: Model) -> Model:
         added: dict[str, Any] = {}
-        for each in (each for source in sources for each in fields(source)):
-            kind: Any = Axis if each.name in lists else each.type
-            kind, default = (kind, ...) if each.default is MISSING else (kind | None, None)
-            added[each.name] = kind, Field(default, description=helps.get(each.name))
+        for each in (each for bundle in bundles for each in bundle.options()):
+            if each.typed_as in (int, float, str, bool):
+                kind: Any = Axis if each.name in lists else each.typed_as
+                kind, default = (kind, ...) if each.name in _REQUIRED else (kind | None, None)
+                added[each.name] = kind, Field(default, description=described(each))
         wider = create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
         return cast(Model, wider)
 
     return add
 
 
-@_keywords_of(Request)
+@_keywords_of(LookupOptions)
 class LookupQuery(_Closed):
     """The keywords of `q3dist.critical_value`."""
 
@@ -95,7 +95,7 @@ class _Versioned(_Closed):
         return version
 
 
-@_keywords_of(Design, Q3Method, Sampling)
+@_keywords_of(DesignOptions, Q3Method, Sampling)
 class DesignJob(_Versioned):
     """Every replicate of a design's null distribution."""
 
@@ -118,7 +118,7 @@ class BootstrapJob(_Versioned):
     request: dict[str, Any]
 
 
-@_keywords_of(Design, Q3Method, Sampling, lists=AXES)
+@_keywords_of(DesignOptions, Q3Method, Sampling, lists=AXES)
 class Spec(_Closed):
     """The keys of a grid's TOML file."""
 
@@ -169,21 +169,22 @@ class JobProgress(BaseModel):
     total: int
 
 
+class Problem(BaseModel):
+    detail: str
+    parts: list[str | Setting] = Field([], description="Of bad input: `detail`, in pieces.")
+    settings: list[Setting] = Field([], description="The fields that it mentions.")
+    place: Place | None = None
+
+
 class JobState(BaseModel):
     id: str = Field(description="Secret: whoever has it can read and cancel the job.")
     kind: str
     status: Status
     progress: JobProgress | None
     attempts: int
-    error: str | None = Field(description="Why the job, or its latest attempt, failed.")
+    error: str | None = Field(description="Why the job or its last attempt failed, or it waits.")
     bad_input: bool = Field(description="It failed because of what was asked: do not ask again.")
+    problem: Problem | None = Field(description="What was wrong with the input.")
     created_at: datetime
     expires_at: datetime | None = Field(description="When a job that has ended is deleted.")
     result: dict[str, Any] | None = None
-
-
-class Problem(BaseModel):
-    detail: str
-    parts: list[str | Setting] = Field([], description="Of bad input: `detail`, in pieces.")
-    settings: list[Setting] = Field([], description="The fields that it mentions.")
-    place: Place | None = None

@@ -1,12 +1,16 @@
 """Runs the application on uvicorn."""
 
 import logging
+import os
 import socket
 import sys
+import webbrowser
+from threading import Thread
 
 import uvicorn
 
 from q3dist.errors import InputError
+from q3dist.service.addresses import is_loopback
 from q3dist.service.app import create_app
 from q3dist.service.settings import Settings
 
@@ -21,7 +25,7 @@ def serve(settings: Settings) -> None:
             log_config=None,
             server_header=False,
             ws="none",
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=1,
             ssl_certfile=settings.https_cert,
             ssl_keyfile=settings.https_key,
         )
@@ -31,9 +35,18 @@ def serve(settings: Settings) -> None:
             raise InputError(f"Cannot use the HTTPS certificate: {error}") from error
         scheme = "https" if settings.https_cert else "http"
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        address = f"{scheme}://{host}:{listener.getsockname()[1]}"
+        address = f"{scheme}://{host}:{listener.getsockname()[1]}{settings.root_path}"
         print(f"q3dist is serving at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        if settings.browser and is_loopback(settings.host) and _has_a_viewer():
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _has_a_viewer() -> bool:
+    """Whether a person started this at a desktop. Without one, a text browser would take over."""
+    displays = (os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+    has_desktop = sys.platform in ("win32", "darwin") or any(displays)
+    return has_desktop and os.isatty(0) and os.isatty(2)
 
 
 def _start_log() -> None:

@@ -1,6 +1,5 @@
 """The service's settings. Each is also an environment variable, such as Q3DIST_PORT."""
 
-from ipaddress import ip_address
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -18,6 +17,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from q3dist import limits
 from q3dist.errors import InputError, Setting
 from q3dist.execution.mapper import MAX_WORKERS
+from q3dist.service.addresses import is_loopback
 from q3dist.service.problems import invalid
 
 
@@ -41,6 +41,8 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65_535)
+    root_path: str = Field("", pattern=r"^(/[\w~-][\w.~-]*)*/?$")
+    browser: bool = True
     token: SecretStr | None = None
     allowed_hosts: CommaList = ()
     https_cert: FilePath | None = None
@@ -55,6 +57,8 @@ class Settings(BaseSettings):
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
+    start_seconds: PositiveFloat = 120
+    precompile: bool = True
 
     max_body_bytes: PositiveInt = 20_000_000
     max_job_seconds: PositiveFloat = 3_600
@@ -64,6 +68,8 @@ class Settings(BaseSettings):
     max_attempts: PositiveInt = 5
     lease_seconds: float = Field(15, ge=1)
     keep_seconds: float = Field(86_400, gt=0, le=1e9)
+    max_job_bytes: PositiveInt = 200_000_000
+    max_store_bytes: PositiveInt = 5_000_000_000
 
     @model_validator(mode="after")
     def _check_exposure(self) -> Self:
@@ -85,11 +91,12 @@ class Settings(BaseSettings):
                 raise ValueError("TLS needs both tls_ca_file and tls_cert")
         return self
 
-    def check_cost(self, seconds: float) -> None:
-        """Refuse work that is estimated at more core-seconds than one job may take."""
+    def check_cost(self, seconds: float, *, is_spent: bool = False) -> None:
+        """Refuse work that is estimated at, or has taken, more core-seconds than one job may."""
         if seconds > self.max_job_seconds:
+            verb = "was stopped after" if is_spent else "would take about"
             raise InputError(
-                f"This would take about {seconds:,.0f} core-seconds; this service's limit is "
+                f"This {verb} {seconds:,.0f} core-seconds; this service's limit is "
                 f"{self.max_job_seconds:,g}. Use fewer ",
                 Setting("replicates"),
                 ", or run it on your own machine.",
@@ -102,14 +109,6 @@ def read_settings(**given: Any) -> Settings:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError(str(invalid(error.errors()))) from None  # not all are options
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a name or address can only mean this machine. Nothing is resolved."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _fits_header(token: str) -> bool:

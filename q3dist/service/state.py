@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Request
 
-from q3dist.db.jobs import Job, JobStore
+from q3dist.db.job_records import UNFINISHED, Job
+from q3dist.db.jobs import JobStore
+from q3dist.service import precompile
 from q3dist.service.cluster import Cluster
 from q3dist.service.lookups import Lookups
 from q3dist.service.runner import Runner
 from q3dist.service.schemas import JobRequest
 from q3dist.service.settings import Settings
-from q3dist.service.work import plan, to_order
+from q3dist.service.work import plan, to_order, with_replicates
 
 
 class Service:
@@ -27,6 +30,7 @@ class Service:
             max_attempts=settings.max_attempts,
             lease_seconds=settings.lease_seconds,
             keep_seconds=settings.keep_seconds,
+            max_bytes=settings.max_job_bytes,
         )
         self.cluster = Cluster(settings)
         self._runner = Runner(settings, self.jobs, self.lookups, self.cluster)
@@ -35,6 +39,8 @@ class Service:
     def running(self) -> Iterator[None]:
         with ExitStack() as stack:
             stack.callback(self.lookups.close)
+            if self.settings.precompile:
+                stack.enter_context(precompile.in_background())
             for part in self.cluster, self._runner:
                 part.start()
                 stack.callback(part.stop)
@@ -44,6 +50,18 @@ class Service:
         """Check a request and record its job. This waits on the database, never on Dask."""
         job = self.jobs.submit(to_order(asked, plan(asked, self.lookups, self.settings)))
         self._runner.wake()
+        return job
+
+    def find(self, job_id: str) -> Job | None:
+        """A job with its whole result, or with the reason why it waits."""
+        job = self.jobs.find(job_id)
+        if job and job.status in UNFINISHED and self.cluster.trouble:
+            return replace(job, error=self.cluster.trouble)
+        if job and job.result and job.result_id:
+            if whole := with_replicates(job.result, job.result_id, self.lookups):
+                return replace(job, result=whole)
+            gone = "The result is no longer in the store. Submit the job again."
+            return replace(job, status="failed", error=gone, result=None)
         return job
 
 

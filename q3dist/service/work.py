@@ -3,12 +3,13 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
-from q3dist.db.jobs import Order
+from q3dist.db.job_records import Order
 from q3dist.db.keys import ResultKey
 from q3dist.errors import InputError, Setting
 from q3dist.grid.spec import GridSpec
@@ -17,7 +18,7 @@ from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import replicate_seconds, shape_seconds
-from q3dist.null.design import Design, DesignOptions
+from q3dist.null.design import STATISTICS, Design, DesignOptions
 from q3dist.null.simulation import check_parameters, check_testable, simulate_parameters
 from q3dist.service import schemas
 from q3dist.service.cluster import size_class
@@ -26,7 +27,7 @@ from q3dist.service.settings import Settings
 from q3dist.version import METHOD_VERSION
 
 MAX_GRID_SLABS: Final = 2_000
-MAX_CELL_SECONDS: Final = 20  # a cell is one task, and no small job can interrupt a task
+MAX_CELL_SECONDS: Final = 20  # a cell is one task, which a job that is moved or retried loses
 
 Record = dict[str, Any]
 
@@ -41,12 +42,15 @@ class Work:
         Returns the result, or None after a step that showed more to be needed.
     subject
         Names what it puts in the store, if it stores anything.
+    result_id
+        The stored result whose replicates belong to the record, which leaves them out.
     """
 
     seconds: float
     replicates: int
     run: Callable[[BlockMapper], Record | None]
     subject: str | None = None
+    result_id: str | None = None
 
 
 def plan(asked: schemas.JobRequest, lookups: Lookups, settings: Settings) -> Work:
@@ -118,10 +122,22 @@ def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
 
     def run(map_blocks: BlockMapper) -> Record:
         null = lookups.results.load(key) or lookups.stored.simulate(key, map_blocks)
-        return null.to_record() | {"design": asdict(design)}  # as asked, not its mirror image
+        empty: dict[str, Any] = dict.fromkeys(STATISTICS, np.zeros(0))
+        return replace(
+            null, design=design, method=method, **empty
+        ).to_record()  # as they were asked
 
     seconds = 0 if lookups.results.find(key.id) else _key_seconds(key)
-    return Work(seconds, key.replicates, run, key.id)
+    return Work(seconds, key.replicates, run, key.id, key.id)
+
+
+def with_replicates(record: str, result_id: str, lookups: Lookups) -> str | None:
+    """A design job's whole result as JSON, if the store still has its replicates."""
+    stored = lookups.results.find(result_id)
+    if stored is None or (null := lookups.results.load(stored.key)) is None:
+        return None
+    replicates = {name: null.values(name).tolist() for name in STATISTICS}
+    return to_json(from_json(record) | replicates, inf_nan_mode="null").decode()
 
 
 def _plan_parameters(asked: schemas.ParametersJob) -> Work:

@@ -14,6 +14,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from q3dist import InputError
+from q3dist.db.cache import ResultCache
+from q3dist.db.eviction import evict_oldest
 from q3dist.db.keys import ResultKey
 from q3dist.db.results import ResultStore
 from q3dist.db.tables import metadata
@@ -60,17 +62,71 @@ def test_a_key_is_the_canonical_condition_and_all_settings():
     assert len({key.id for key in [KEY, *others]}) == 6
 
 
+def test_every_field_of_the_method_is_in_the_key_and_the_row_but_not_the_program(results, null):
+    keys = [
+        replace(KEY, method=Q3Method(**{option.name: choice}))
+        for option in Q3Method.options()
+        if option.name not in ("program", "estimator")
+        for choice in option.choices[1:]
+    ]
+    keys.append(replace(KEY, method=Q3Method.of(program="mirt")))
+    for key in keys:
+        assert results.load(key) is None
+        results.save(key, null)
+    assert {row.key for row in results.newest_first()} == set(keys)
+    assert replace(KEY, method=Q3Method(item_estimator="mml", estimator="eap")).id == keys[-1].id
+
+
+def test_eviction_takes_the_oldest_of_a_services_results_and_none_of_the_users(results, null):
+    keys = [replace(KEY, seed=seed) for seed in range(4)]
+    results.save(keys[0], null)
+    with closing(ResultStore(evictable=True)) as services:
+        for key in keys[1:]:
+            services.save(key, null)
+        evict_oldest(services, max_bytes=50_000)
+    assert [results.load(key) is not None for key in keys] == [True, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("pragma", "advice"),
+    [("query_only = ON", "readonly.*Q3DIST_HOME"), ("max_page_count = 1", "full. Make room")],
+)
+def test_a_read_only_or_full_database_gives_a_message(results, null, pragma, advice):
+    results.close()
+    sa.event.listen(results.database.engine, "connect", lambda x, _: x.execute(f"PRAGMA {pragma}"))
+    with pytest.raises(InputError, match=advice):
+        for seed in range(100):
+            results.save(replace(KEY, seed=seed), null)
+
+
+def test_a_damaged_database_gives_a_message_and_costs_no_answer(results, null, home, cli, caplog):
+    results.save(KEY, null)
+    results.close()
+    file = home / "results.sqlite"
+    file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"\xff"))
+    listed = cli("results", "list")
+    assert (listed.code, "Move the file away" in listed.err) == (2, True)
+    with closing(ResultCache()) as cache:
+        cache.save(KEY, null)
+        assert cache.load(KEY) is None
+    assert caplog.text.count("will not be stored") == 1
+    with pytest.raises(InputError, match="malformed"):
+        ResultCache(f"sqlite:///{file}")
+
+
 def test_the_id_of_a_key_never_changes():
     """Results that users have stored are found by it."""
     assert replace(KEY, method_version=1).id == "50b371bf244a8540ffe3db9748d95a23"
 
 
-@pytest.mark.parametrize("harm", ["folder", "chunk", "bytes"])
+@pytest.mark.parametrize("harm", ["folder", "chunk", "bytes", "description"])
 def test_lost_or_damaged_files_read_as_absent_until_saved_again(results, null, home, harm):
     results.save(KEY, null)
     chunk = home / "results" / KEY.id / "q3_star" / "c" / "0"
     if harm == "folder":
         shutil.rmtree(home / "results")
+    elif harm == "description":
+        (home / "results" / KEY.id / "zarr.json").write_bytes(b'{"attrib')
     elif harm == "chunk":
         chunk.unlink()
     else:

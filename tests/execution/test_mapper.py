@@ -3,13 +3,15 @@ import sys
 import threading
 import time
 from operator import neg
+from pathlib import Path
 
 import pytest
 from distributed import Client
 
 from q3dist import InputError
+from q3dist.execution.account import USAGE_TOPIC, Account
 from q3dist.execution.mapper import block_mapper
-from q3dist.null.blocks import checkpoint
+from q3dist.null.blocks import at_checkpoints, checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,13 @@ def client():
         yield client
 
 
-@pytest.fixture(params=["one thread", "threads", "client", "address"])
+@pytest.fixture(
+    params=[
+        "one thread",
+        "threads",
+        *(pytest.param(x, marks=pytest.mark.cluster) for x in ("client", "address")),
+    ]
+)
 def options(request):
     if "thread" in request.param:
         return {"workers": 1 if request.param == "one thread" else 3}
@@ -84,6 +92,62 @@ def test_leaving_stops_running_tasks_at_their_checkpoints():
         assert next(map_blocks(endless_after_the_first, range(9), label="x")) is None
 
 
+@pytest.mark.cluster
+def test_a_cancelled_task_frees_its_place_even_without_a_checkpoint(client, tmp_path):
+    def stuck(number):
+        (tmp_path / str(number)).touch()
+        while not (tmp_path / "end").exists():
+            time.sleep(0.01)
+
+    def interrupt_once_both_run():
+        if len(list(tmp_path.iterdir())) >= 2:
+            raise KeyboardInterrupt
+
+    with (
+        pytest.raises(KeyboardInterrupt),
+        at_checkpoints(interrupt_once_both_run),
+        block_mapper(scheduler=client) as map_blocks,
+    ):
+        list(map_blocks(stuck, range(2), label="x"))
+    with block_mapper(scheduler=client) as map_blocks:
+        assert list(map_blocks(neg, [1], label="x")) == [-1]
+    (tmp_path / "end").touch()
+
+
+@pytest.mark.cluster
+def test_long_tasks_on_a_shared_cluster_let_others_pass(client, tmp_path, monkeypatch):
+    def wait_for_the_other(number):
+        while not (tmp_path / "passed").exists():
+            time.sleep(0.01)
+        return number
+
+    def pass_them():
+        with block_mapper(scheduler=client) as map_blocks:
+            list(map_blocks(Path.touch, [tmp_path / "passed"], label="x"))
+
+    def note(event):
+        account.has_long_tasks |= event[1][2]
+
+    monkeypatch.setattr("q3dist.execution.worker.LONG_SECONDS", 0.1)
+    account = Account(priority=1)
+    client.subscribe_topic(USAGE_TOPIC, note)
+    threading.Timer(0.3, pass_them).start()
+    with block_mapper(scheduler=client, account=account) as map_blocks:
+        assert list(map_blocks(wait_for_the_other, range(40), label="x")) == list(range(40))
+    assert account.has_long_tasks
+
+
+@pytest.mark.cluster
+def test_a_worker_refuses_a_task_of_another_method_version(client, monkeypatch):
+    monkeypatch.setattr("q3dist.execution.cluster.RELEASE", "q3dist 9 (method version 9)")
+    with (
+        pytest.raises(InputError, match=r"but this is q3dist 9 .* same release"),
+        block_mapper(scheduler=client) as map_blocks,
+    ):
+        list(map_blocks(neg, [1], label="x"))
+
+
+@pytest.mark.cluster
 def test_a_cluster_retries_a_task_that_raises(client, tmp_path):
     def fail_once(path):
         if not path.exists():

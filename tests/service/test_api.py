@@ -8,6 +8,9 @@ from processes import has_ended, until
 
 import q3dist
 from q3dist.client import ServiceError
+from q3dist.errors import Setting
+
+pytestmark = pytest.mark.cluster
 
 STUDY = {"items": 5, "n": 120, "categories": 2, "targeting": 0.5}
 OFF_GRID = STUDY | {"grid": False}
@@ -77,7 +80,19 @@ def test_a_design_with_no_critical_value_fails_at_once_with_the_cause(server):
     asked = OFF_GRID | {"n": 20, "targeting": 10, "item_spread": 0, "replicates": 100}
     job = server.ended(server.submit(**asked))
     assert (job["status"], job["attempts"], job["bad_input"]) == ("failed", 1, True)
-    assert "no critical value" in job["error"]
+    assert "no critical value" in job["error"] == job["problem"]["detail"]
+
+
+def test_a_refusal_names_its_field_for_the_page_and_the_client(server):
+    for change in {"n": "many"}, {"n": 1}:
+        for refusal in (
+            look_up(server, **STUDY | change),
+            server.http.post("/v1/jobs", json=HUGE | change),
+        ):
+            assert refusal.json()["settings"] == [{"name": "n", "value": None}]
+    with pytest.raises(q3dist.InputError) as refused:
+        q3dist.Client(server.url).simulate(**STUDY, replicates=2_000_000)
+    assert "2,000,000 --replicates" in refused.value.worded(Setting.on_command_line)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +105,7 @@ def test_a_design_with_no_critical_value_fails_at_once_with_the_cause(server):
         ("items=5&n=100&categories=2&targeting=0&alhpa=0.01", "alhpa"),
         ("items=5&n=100&categories=2&targeting=0&store=elsewhere", "store"),
         ("items=5&n=100&categories=2&targeting=0&grid=grid.zarr", "grid"),
-        ("items=5&n=100&categories=2&targeting=0&estimator=eap", "EAP"),
+        ("items=5&n=100&categories=2&targeting=0&estimator=guess", "estimator"),
         ("items=500&n=400000&categories=2&targeting=0", "core-seconds"),
     ],
 )
@@ -157,6 +172,7 @@ def test_without_a_scheduler_lookups_answer_and_jobs_wait_for_the_next_server(
         q3dist.Client(first.url, token, timeout=0.2).critical_value(**OFF_GRID)
     job_id = waited.value.job.id
     assert (first.job(job_id)["status"], first.job(job_id)["attempts"]) == ("queued", 0)
+    assert "no Dask scheduler" in until(lambda: first.job(job_id)["error"])
     full = look_up(first, **OFF_GRID, seed=1)
     assert (full.status_code, full.headers["Retry-After"]) == (429, "5")
     with pytest.raises(ServiceError, match="Too many jobs"):

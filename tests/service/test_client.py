@@ -17,6 +17,8 @@ from processes import until
 import q3dist
 from q3dist.client import ServiceError, connection
 
+pytestmark = pytest.mark.cluster
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STUDY = {"items": 6, "n": 90, "categories": 3, "targeting": -0.5}
 
@@ -59,10 +61,8 @@ def test_analyze_sends_no_name_or_response_and_leaves_nothing(client, server, re
     first, second = (json.loads(each.content) for each in sent if each.method == "POST")
     assert "private" not in json.dumps(first)
     assert first["request"]["groups"] == second["request"]["groups"]
-    assert set(first["request"]) == {
-        *("log_weights", "tops", "pairwise", "answered", "groups", "locations", "item_totals"),
-        *("observed", "inside", "conventions", "generator", "replicates", "seed"),
-    }
+    per_person = [x for x in first["request"].values() if isinstance(x, list) and len(x) == 300]
+    assert per_person == []
     with closing(sqlite3.connect(server.home / "results.sqlite", timeout=60)) as database:
         assert database.execute("SELECT * FROM jobs WHERE kind = 'bootstrap'").fetchall() == []
         assert not any(

@@ -9,18 +9,20 @@ from processes import until
 from starlette.responses import Response
 
 from q3dist.errors import InputError
+from q3dist.service.addresses import is_loopback
 from q3dist.service.guards import Guards
-from q3dist.service.settings import is_loopback, read_settings
+from q3dist.service.settings import read_settings
 
 TOKEN = "a-token-for-tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
-def status(method="GET", path="/v1/x", headers=None, **settings):
+def status(method="GET", path="/v1/x", headers=None, mounted_at="", **settings):
     """The answer of the guards alone. No port is opened."""
-    guarded = Guards(Response(), read_settings(**settings))
+    guarded = Guards(Response(), read_settings(**settings), public=["/", "/static/{name}"])
     request = httpx.Request(method, f"http://127.0.0.1:8000{path}", headers=headers)
-    return asyncio.run(httpx.ASGITransport(guarded).handle_async_request(request)).status_code
+    transport = httpx.ASGITransport(guarded, root_path=mounted_at)
+    return asyncio.run(transport.handle_async_request(request)).status_code
 
 
 @pytest.mark.parametrize("host", ["localhost:8000", "LOCALHOST", "127.0.0.1", "[::1]:8000"])
@@ -73,6 +75,16 @@ def test_the_token_guards_all_but_the_page():
     assert status(token=TOKEN, path="/") == 200
 
 
+@pytest.mark.parametrize("prefix", [{}, {"mounted_at": "/q3"}, {"root_path": "/q3/"}])
+def test_only_the_listed_routes_are_public_under_any_prefix(prefix):
+    root = "/q3" if prefix else ""
+    for path in "/", "/static/page.js", "/healthz":
+        assert status(path=root + path, token=TOKEN, **prefix) == 200
+    for path in "/v1/critical-value", "//v1/jobs/a", "/static/a/b", "/new-route", "/q3/q3/":
+        for sent in root + path, path:
+            assert status(path=sent, token=TOKEN, **prefix) == 401
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -104,6 +116,7 @@ def test_a_port_in_use_is_named(cli):
     assert "in use" in run.err
 
 
+@pytest.mark.cluster
 def test_every_port_of_the_default_service_is_on_loopback(server):
     until(lambda: server.http.get("/readyz").json()["scheduler"] == "connected")
     sockets = [each for process in server.family() for each in process.net_connections()]
@@ -112,6 +125,7 @@ def test_every_port_of_the_default_service_is_on_loopback(server):
     assert all(is_loopback(address.ip) for address in listening)
 
 
+@pytest.mark.cluster
 def test_the_local_scheduler_admits_nobody_without_its_certificate(server):
     until(lambda: server.http.get("/readyz").json()["scheduler"] == "connected")
     sockets = [each for process in server.family() for each in process.net_connections()]
@@ -128,6 +142,7 @@ def test_the_local_scheduler_admits_nobody_without_its_certificate(server):
         assert is_tls_refusal or b" 404 " in reply
 
 
+@pytest.mark.cluster
 def test_a_declared_large_body_is_refused_unread(server):
     with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=60) as caller:
         caller.sendall(
@@ -136,5 +151,6 @@ def test_a_declared_large_body_is_refused_unread(server):
         assert caller.recv(100).startswith(b"HTTP/1.1 413")
 
 
+@pytest.mark.cluster
 def test_a_streamed_large_body_is_refused(server):
     assert server.http.post("/v1/jobs", content=iter([b" " * 10**6] * 21)).status_code == 413

@@ -13,7 +13,7 @@ from infrastructure import S3, TlsCluster
 from processes import Server, free_port, until
 
 import q3dist
-from q3dist.service.settings import is_loopback
+from q3dist.service.addresses import is_loopback
 
 pytestmark = pytest.mark.integration
 

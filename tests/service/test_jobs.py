@@ -5,14 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from processes import until
 
 from q3dist.db import job_tables
 from q3dist.db.database import Database
-from q3dist.db.jobs import JobStore, Order, QueueFull
+from q3dist.db.job_records import Order
+from q3dist.db.jobs import JobStore, QueueFull
+from q3dist.execution.errors import Unavailable
 
 ALL_SIZES = range(5)
 PRIVATE = "counts-that-are-not-anonymous"
@@ -29,7 +30,7 @@ def database(request, tmp_path):
 
 def store(database, **changed):
     usual = {"max_queue": 100, "max_attempts": 3, "lease_seconds": 600, "keep_seconds": 600}
-    return JobStore(database, **usual | changed)
+    return JobStore(database, **usual | {"max_bytes": 10**7} | changed)
 
 
 def order(key="a", subject=None, size=0):
@@ -74,9 +75,9 @@ def test_only_the_latest_attempt_can_end_a_job(database):
     jobs = store(database)
     assert jobs.claim(ALL_SIZES, [stale.computation_id]) is None  # not from oneself
     current = jobs.claim(ALL_SIZES)
-    assert not jobs.renew(stale, None)
+    assert not jobs.renew(stale, None, 0)
     assert not jobs.finish(stale, "1")
-    assert not jobs.fail(stale, "late", bad_input=True)
+    assert not jobs.fail(stale, "late", retry=False)
     assert not jobs.hand_back(stale, 0)
     assert jobs.finish(current, "2")
     assert not jobs.finish(current, "3")
@@ -118,10 +119,10 @@ def test_cancelling_detaches_only_that_requester(database):
     first, second = jobs.submit(order()), jobs.submit(order())
     attempt = jobs.claim(ALL_SIZES)
     assert [jobs.cancel(first.id).status for _ in range(2)] == ["cancelled"] * 2
-    assert jobs.renew(attempt, None)
+    assert jobs.renew(attempt, None, 0)
     assert jobs.find(second.id).status == "running"
     jobs.cancel(second.id)
-    assert not jobs.renew(attempt, None)
+    assert not jobs.renew(attempt, None, 0)
     assert rows(database, job_tables.payloads) == []
 
 
@@ -139,7 +140,7 @@ def test_a_request_is_erased_when_its_job_ends(database, tmp_path):
 def test_a_failed_query_does_not_repeat_the_request(database):
     jobs = store(database)
     job_tables.payloads.drop(database.engine)
-    with pytest.raises(sa.exc.DBAPIError) as failure:
+    with pytest.raises(Unavailable) as failure:
         jobs.submit(order())
     assert PRIVATE not in str(failure.value)
 
@@ -152,6 +153,32 @@ def test_only_ended_jobs_expire(database):
     assert jobs.find(done.id) is None
     assert jobs.find(waiting.id).status == "queued"
     assert len(rows(database, job_tables.payloads)) == 1
+
+
+def test_the_oldest_results_expire_early_to_keep_the_bound(database):
+    jobs, ended = store(database, max_bytes=250), []
+    for key, length in zip("abcd", (100, 100, 100, 900), strict=True):
+        ended.append(jobs.submit(order(key)))
+        jobs.finish(jobs.claim(ALL_SIZES), "1" * length)
+        ended = [job for job in ended if jobs.find(job.id)]
+        assert len(ended) == len(rows(database, job_tables.payloads)) == (1 if key in "ad" else 2)
+    assert len(jobs.find(ended[0].id).result) == 900
+
+
+def test_waiting_requests_are_bounded_by_their_bytes(database):
+    jobs = store(database, max_bytes=len(PRIVATE))
+    jobs.submit(order("a"))
+    with pytest.raises(QueueFull):
+        jobs.submit(order("b"))
+
+
+def test_deleting_gives_sqlites_room_back(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/jobs.sqlite")) as database:
+        jobs = store(database)
+        job = jobs.submit(order())
+        jobs.finish(jobs.claim(ALL_SIZES), "1" * 10**6)
+        jobs.cancel(job.id)
+    assert (tmp_path / "jobs.sqlite").stat().st_size < 200_000
 
 
 def test_each_size_has_its_own_queue(database):
