@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from q3dist.cli.console import progress_bars, show, show_json
 from q3dist.cli.options import Json, with_options
+from q3dist.cli.outputs import Overwrite
 from q3dist.execution.mapper import Execution
 
 if TYPE_CHECKING:
@@ -49,9 +50,7 @@ def status(store: Annotated[str, Argument(help=_STORE)], json: Json = False) -> 
 def publish(
     store: Annotated[str, Argument(help=_STORE)],
     file: Annotated[str, Argument(help="The zip file, or its URL.")],
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace a file that q3dist did not write.")
-    ] = False,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Smooth a finished grid and compact it into one file."""

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from q3dist.cli.console import tell
 from q3dist.errors import InputError, Setting
 from q3dist.execution.errors import ServiceError
 from q3dist.execution.interrupts import run_interruptibly
@@ -52,10 +53,10 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app(named or COMMANDS)(arguments, prog_name="q3dist")
     except InputError as error:
-        print(f"Error: {error.worded(Setting.on_command_line)}", file=sys.stderr)
+        tell(f"Error: {error.worded(Setting.on_command_line)}")
         sys.exit(2)
     except ServiceError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        tell(f"Error: {error}")
         sys.exit(1)
 
 

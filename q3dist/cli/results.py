@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from q3dist.cli.console import show, show_json
 from q3dist.cli.options import Alpha, Json
+from q3dist.cli.outputs import Overwrite
 from q3dist.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def show_result(
 def export(
     result_id: Id,
     file: Annotated[Path, Argument(help="A .csv or .xlsx file.")],
+    overwrite: Overwrite = False,
     database: Database = None,
     store: Store = None,
 ) -> None:
@@ -81,7 +83,7 @@ def export(
     from q3dist.report.export import write_tables
     from q3dist.report.saving import check_file
 
-    check_file(file, [".csv", ".xlsx"], [])
+    check_file(file, [".csv", ".xlsx"], overwrite=overwrite)
     stored, null = _load(result_id, database, store)
     numbers = np.arange(1, null.replicates + 1)
     replicates = pd.DataFrame(
@@ -90,7 +92,7 @@ def export(
     tables = {"replicates": replicates.replace(-np.inf, np.nan)}
     if file.suffix.lower() == ".xlsx":
         tables["settings"] = pd.DataFrame([stored.to_dict()])
-    write_tables(file, tables)
+    write_tables(file, tables, overwrite=overwrite)
     print(f"Wrote {null.replicates:,} replicates to {file}.")
 
 

@@ -42,6 +42,16 @@ def test_export_holds_every_replicate(cli, found, tmp_path, name):
     np.testing.assert_allclose(table.q3_star, q3dist.simulate(**STUDY).q3_star, rtol=1e-12)
 
 
+@pytest.mark.parametrize("name", ["null.csv", "null.xlsx"])
+def test_export_replaces_only_its_own_file_unless_told_to(cli, found, tmp_path, name):
+    export = ("results", "export", found.result_id, tmp_path / name)
+    (tmp_path / name).write_bytes(b"my,own\n1,2\n")
+    refused = cli(*export)
+    assert (refused.code, "--overwrite" in refused.err) == (2, True)
+    assert (tmp_path / name).read_bytes() == b"my,own\n1,2\n"
+    assert [cli(*export, "--overwrite").code, cli(*export).code] == [0, 0]
+
+
 def test_one_mistyped_id_deletes_nothing(cli, found, home):
     for wrong in "", "zzzzzz":
         assert cli("results", "delete", found.result_id, wrong).code == 2
