@@ -53,6 +53,11 @@ class RaschFit:
     groups: PersonGroups
 
     @property
+    def generating(self) -> "RaschFit":
+        """The fit to draw replicates from."""
+        return self
+
+    @property
     def pairwise(self) -> bool:
         return self.method.item_estimator == "pairwise"
 

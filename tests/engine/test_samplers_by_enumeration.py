@@ -6,7 +6,7 @@ import plain_rasch as plain
 import pytest
 from scipy import stats
 
-from q3dist.engine.generators import AtLocations, GivenScores
+from q3dist.engine.generators import AtLocations, FreeSlopes, GivenScores, Planted
 from q3dist.engine.layout import complete_layout, make_layout
 from q3dist.engine.parameters import log_weights_from
 from q3dist.engine.pipeline import Pipeline
@@ -50,15 +50,52 @@ def test_draws_at_traits(thresholds, sd):
     layout = complete_layout(tops_of(thresholds), persons)
     generator = AtLocations(layout, log_weights_from(thresholds), np.full(persons, 0.4), sd)
     nodes, masses = np.polynomial.hermite_e.hermegauss(60)
-    tables = [plain.chances(item, 0.4 + sd * nodes) for item in plain.log_weights_of(thresholds)]
-    exact = {
+    weights, theta = plain.log_weights_of(thresholds), 0.4 + sd * nodes
+    exact = exact_patterns(layout.tops, masses, lambda item, _: plain.chances(weights[item], theta))
+    assert_follows(drawn(generator), exact)
+
+
+def exact_patterns(tops, masses, chances_of):
+    """`chances_of(item, pattern)` gives an item's (nodes, categories) chances."""
+    return {
         pattern: np.average(
-            np.prod([table[:, k] for table, k in zip(tables, pattern, strict=True)], axis=0),
+            np.prod([chances_of(i, pattern)[:, k] for i, k in enumerate(pattern)], axis=0),
             weights=masses,
         )
-        for pattern in itertools.product(*(range(top + 1) for top in layout.tops))
+        for pattern in itertools.product(*(range(top + 1) for top in tops))
     }
-    assert_follows(drawn(generator), exact)
+
+
+def test_draws_with_free_slopes_and_a_discrete_trait(thresholds):
+    tops, weights = tops_of(thresholds), plain.log_weights_of(thresholds)
+    slopes, nodes = np.linspace(0.5, 1.6, len(tops)), np.linspace(-2, 2, 19)
+    masses = np.array([np.arange(19.0), np.ones(19)])
+    layout, rows = complete_layout(tops, 400_000), np.arange(400_000) % 2
+    scores = drawn(FreeSlopes(layout, log_weights_from(thresholds), slopes, nodes, masses, rows))
+    for row in range(2):
+        exact = exact_patterns(
+            tops, masses[row], lambda item, _: plain.chances(weights[item], slopes[item] * nodes)
+        )
+        assert_follows(scores[rows == row], exact)
+
+
+def test_draws_with_a_dependent_pair_and_a_testlet(thresholds):
+    tops, persons, d = tops_of(thresholds), 300_000, 0.6
+    nodes, masses = np.polynomial.hermite_e.hermegauss(40)
+
+    def chances_of(item, pattern):
+        steps = thresholds[item]
+        if item == 1:  # Marais and Andrich (2008)
+            steps = steps + np.where(np.arange(1, len(steps) + 1) <= pattern[0], -d, d)
+        theta = 0.2 + nodes * (0.7**0.5 if item in (0, 2) else 0)
+        return plain.chances(plain.log_weights_of([steps])[0], theta)
+
+    generator = Planted(
+        *(complete_layout(tops, persons), log_weights_from(thresholds), np.full(persons, 0.2)),
+        pairs=[(0, 1, d)],
+        testlets=[([0, 2], 0.7)],
+    )
+    assert_follows(drawn(generator), exact_patterns(tops, masses, chances_of))
 
 
 @pytest.mark.parametrize("replicate", [1, 49])
