@@ -4,6 +4,7 @@ metadata:
   name: q3dist
 spec:
   replicas: 2
+  strategy: {type: Recreate}  # two releases must not share the database and the workers
   selector:
     matchLabels: {app.kubernetes.io/name: q3dist}
   template:

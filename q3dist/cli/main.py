@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from q3dist.cli.console import tell
 from q3dist.errors import InputError, Setting
 from q3dist.execution.errors import ServiceError
 from q3dist.execution.interrupts import run_interruptibly
@@ -53,11 +52,16 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app(named or COMMANDS)(arguments, prog_name="q3dist")
     except InputError as error:
-        tell(f"Error: {error.worded(Setting.on_command_line)}")
-        sys.exit(2)
+        _fail(error.worded(Setting.on_command_line), 2)
     except ServiceError as error:
-        tell(f"Error: {error}")
-        sys.exit(1)
+        _fail(str(error), 1)
+
+
+def _fail(message: str, code: int) -> None:
+    from q3dist.cli.console import tell  # late, so that Ctrl+C is handled from the start
+
+    tell(f"Error: {message}")
+    sys.exit(code)
 
 
 def run() -> None:

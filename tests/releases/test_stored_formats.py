@@ -6,23 +6,50 @@ Add one when a release changes a format, and never rewrite one.
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import q3dist
+from q3dist.service.settings import read_settings
+from q3dist.service.state import Service
 
 STUDY = {"items": 5, "n": 150, "categories": 2, "targeting": 0}
 
 
-@pytest.mark.parametrize(
-    "archive", sorted(Path(__file__).parent.glob("*.zip")), ids=lambda p: p.stem
+@pytest.fixture(
+    autouse=True, params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda p: p.stem
 )
-def test_a_releases_files_give_its_answers(archive, tmp_path, monkeypatch):
-    shutil.unpack_archive(archive, tmp_path)
+def unpacked(request, home, tmp_path, monkeypatch):
+    shutil.unpack_archive(request.param, tmp_path)
     monkeypatch.setenv("Q3DIST_HOME", str(tmp_path / "home"))
+
+
+def test_a_releases_files_give_its_answers(tmp_path):
     answers = json.loads((tmp_path / "answers.json").read_text())
     from_grid = q3dist.critical_value(**STUDY, grid=tmp_path / "grid.zarr")
     assert (from_grid.source, from_grid.value) == ("interpolated", pytest.approx(answers["grid"]))
     stored = q3dist.critical_value(**STUDY, grid=False, replicates=500)
     assert (stored.source, stored.value) == ("stored", answers["stored"])
+
+
+def test_they_never_answer_for_another_method(tmp_path):
+    asked = STUDY | {"grid": tmp_path / "grid.zarr", "replicates": 500}
+    assert q3dist.critical_value(**asked, extremes="drop").source == "simulated"
+
+
+def test_an_ended_job_keeps_its_result(tmp_path):
+    moment = "'2999-01-01 00:00:00.000000'"
+    with closing(sqlite3.connect(tmp_path / "home" / "results.sqlite")) as old:
+        old.executescript(f"""
+            INSERT INTO computations (id, subject, method_version, size, status, attempts, free_at,
+                created_at) VALUES ('c', 's', 1, 0, 'done', 1, {moment}, {moment});
+            INSERT INTO payloads (computation_id, result) VALUES ('c', '{{"q3_max": [0.25]}}');
+            INSERT INTO jobs VALUES ('j', 'c', 'design', {moment}, {moment});
+        """)
+    service = Service(read_settings())
+    with closing(service.lookups):
+        job = service.find("j")
+    assert (job.status, json.loads(job.result)) == ("done", {"q3_max": [0.25]})
