@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Self, TypeVar
 
@@ -24,7 +25,9 @@ class Setting:
     def typed(self) -> str:
         """The value as it is typed on a command line or in a form."""
         listed = self.value if isinstance(self.value, list | tuple) else [self.value]
-        return (";" if any("," in str(each) for each in listed) else ",").join(map(str, listed))
+        if isinstance(self.value, list | tuple) and any("," in str(each) for each in listed):
+            return ";".join(map(str, listed)) + ";" * (len(listed) == 1)
+        return ",".join(map(str, listed))
 
     def on_command_line(self) -> str:
         name, text = self.name.replace("_", "-"), self.typed()
@@ -70,7 +73,14 @@ class Message(str):
 
 
 def _join(parts: Sequence[str | Setting], wording: Wording) -> str:
-    return "".join(part if isinstance(part, str) else wording(part) for part in parts)
+    """Options in a row are a command line's words, or a list."""
+    texts = []
+    for before, part in pairwise(["", *parts]):
+        text = part if isinstance(part, str) else wording(part)
+        if isinstance(before, Setting) and isinstance(part, Setting):
+            texts.append(" " if text.startswith("--") else ", ")
+        texts.append(text)
+    return "".join(texts)
 
 
 def worded(text: str, wording: Wording) -> str:
@@ -90,9 +100,13 @@ class InputError(ValueError):
     ----------
     settings
         The options that it mentions, each with its `name` and any suggested `value`.
+    suggested
+        Those of them to set together, in order to get past this error.
     place
         The `row` and `column` of the user's table, where it concerns one.
     """
+
+    suggested: tuple[Setting, ...] = ()
 
     def __init__(self, *parts: "str | Setting | InputError", place: Place | None = None) -> None:
         self.message, self.place = Message(*parts), place
@@ -101,6 +115,23 @@ class InputError(ValueError):
 
     def worded(self, wording: Wording) -> str:
         return self.message.worded(wording)
+
+
+class Doubt(InputError):
+    """A fault that options can mend. The reader tries `fix`, so as to report all faults at once.
+
+    `otherwise` says what to do if the doubt is unfounded.
+    """
+
+    def __init__(
+        self,
+        *parts: str | Setting,
+        fix: Sequence[Setting] = (),
+        otherwise: str = "",
+        place: Place | None = None,
+    ) -> None:
+        super().__init__(*parts, place=place)
+        self.suggested, self.otherwise = tuple(fix), otherwise
 
 
 def subject(name: str) -> str | Setting:

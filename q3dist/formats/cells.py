@@ -12,7 +12,12 @@ _STATA_MISSING = re.compile(r"\.[a-z]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
 _FORCED_TEXT = re.compile(r"""^(?:="(.*)"|'([-+\d.,]+)'?)$""")  # how spreadsheets mark text
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\u2212\u2012\u2013\u2010\u2011\uff0d", "-"))
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\x00"))
+_INVISIBLE = (
+    dict.fromkeys(  # control characters, which a terminal would obey, and those of no width
+        [*range(9), *range(14, 32), *range(127, 160), *map(ord, "\ufeff\u200b\u200e\u200f\u2060")]
+    )
+)
+R_MISSING = -(2**31)  # R's integer NA, as reticulate passes it
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
@@ -48,4 +53,10 @@ def to_number(cell: object) -> float | None:
             return math.nan if is_missing else TRUTH_VALUES.get(text)
         cell = text.replace(",", ".")
     number = float(cell)
-    return None if math.isinf(number) else number
+    return None if math.isinf(number) else math.nan if number == R_MISSING else number
+
+
+def to_word(cell: object) -> str:
+    """A cell for comparing answers: 1.0 is "1", letter case is ignored, and missing is ""."""
+    number = to_number(cell)
+    return " ".join(to_text(cell if number is None else number).casefold().split())

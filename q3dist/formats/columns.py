@@ -4,9 +4,10 @@ An item has a handful of distinct cells however many rows it has, so each is par
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice, zip_longest
 from typing import Any, Self
@@ -15,30 +16,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Flags, Floats, Ints
-from q3dist.formats.cells import to_number, to_text
+from q3dist.formats.cells import R_MISSING, to_number, to_text, to_word
 
 TEXT = math.inf  # in `Column.numbers`, marks a cell that is neither a number nor missing
+FEW_VALUES = 13  # 0-10, and two codes for no answer
 _CELLS_AT_ONCE = 100_000
 _SAMPLE_ROWS = 2_000
+_NAME = re.compile(r"[A-Za-z_ ]*[A-Za-z_]\d")
 
 Cell = str | int | float | None
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row r holds `cells[index[r]]`, whose value is `numbers[index[r]]` (NaN if missing)."""
+    """Row r holds `cells[index[r]]`, whose value is `numbers[index[r]]` (NaN if missing).
+
+    `label` is the question's wording, and `value_labels` say what the codes stand for. `coding`
+    says how the numbers came from the cells, if not by reading them: "key", "labels" or "points".
+    """
 
     cells: Sequence[Any] | NDArray[Any]
     numbers: Floats
     index: NDArray[np.integer[Any]]
+    label: str = ""
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    coding: str = ""
 
     @classmethod
     def of_cells(cls, cells: Sequence[Any], index: NDArray[np.integer[Any]]) -> Self:
         """Parse the distinct cells."""
         if set(map(type, cells)) == {str} and all(map(str.isdecimal, cells)):  # IDs, at speed
             return cls(cells, np.fromiter(map(float, cells), np.float64, len(cells)), index)
+        if len(cells) > 1_000 and _are_names(cells):
+            return cls(cells, np.full(len(cells), TEXT), index)
         numbers = [TEXT if number is None else number for number in map(to_number, cells)]
         return cls(cells, np.array(numbers, dtype=np.float64), index)
+
+    @classmethod
+    def of_values(cls, values: Sequence[Any]) -> Self:
+        """From every row's cell."""
+        known: defaultdict[Any, int] = defaultdict(count().__next__)
+        index = np.fromiter(map(known.__getitem__, values), np.int32, len(values))
+        return cls.of_cells(list(known), index.astype(np.min_scalar_type(len(known))))
 
     @classmethod
     def of_numbers(cls, values: NDArray[Any]) -> Self:
@@ -47,6 +66,7 @@ class Column:
         cells = np.unique(values)
         index = np.searchsorted(cells, values).astype(np.min_scalar_type(len(cells)))
         numbers = cells.astype(np.float64)
+        numbers[numbers == R_MISSING] = np.nan
         return cls(cells, np.where(np.isinf(numbers), TEXT, numbers), index)
 
     @cached_property
@@ -68,6 +88,39 @@ class Column:
     def n_text(self) -> int:
         """The number of rows that hold text."""
         return self.count(self.numbers == TEXT)
+
+    @cached_property
+    def n_distinct(self) -> int:
+        """The number of different cells in use that are not missing."""
+        return int(np.count_nonzero(self.counts[~np.isnan(self.numbers)]))
+
+    @property
+    def is_few_valued(self) -> bool:
+        """Whether it has as few different values as answers have, however they are spelt."""
+        return self.n_distinct <= 4 * FEW_VALUES and 0 < len(self.word_counts) <= FEW_VALUES
+
+    @property
+    def all_differ(self) -> bool:
+        """Whether no two filled rows hold the same."""
+        return self.n_distinct == self.n_filled
+
+    @property
+    def has_fractions(self) -> bool:
+        return bool((self.codes != np.round(self.codes)).any())
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Each cell as `to_word` gives it, and "" where it is missing or no row holds it."""
+        is_used = (self.counts > 0) & ~np.isnan(self.numbers)
+        return [to_word(x) if used else "" for x, used in zip(self.cells, is_used, strict=True)]
+
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for word, n_rows in zip(self.words, self.counts.tolist(), strict=True):
+            counts[word] += n_rows
+        del counts[""]
+        return counts
 
     def count(self, cells: Flags) -> int:
         """The number of rows that hold one of the marked cells."""
@@ -99,6 +152,11 @@ class Column:
     def take(self, rows: slice | Ints) -> Self:
         """The column of these rows alone."""
         return replace(self, index=self.index[rows])
+
+
+def _are_names(cells: Sequence[Any]) -> bool:
+    """Whether all are text such as P0017, which needs no parsing one by one."""
+    return set(map(type, cells)) == {str} and all(map(_NAME.match, cells))
 
 
 def sample_rows(columns: Sequence[Column]) -> Floats:

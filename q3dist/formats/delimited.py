@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, zip_longest
+from typing import Any
 
 import chardet
 
 from q3dist.errors import InputError, Place
 from q3dist.formats.cells import to_number
 from q3dist.formats.columns import Column
+from q3dist.formats.formula_marks import unmarked
 from q3dist.formats.separators import SEPARATORS, find_separator
 from q3dist.formats.sources import HEAD_ROWS, Upload, check_shape
+from q3dist.limits import MAX_PERSONS
 
 # One line of names says too little: offered more encodings, chardet garbles most Western files.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -26,8 +29,8 @@ _WIDE, _AT_ONCE_BYTES = 100, 50_000_000  # in pieces, a wide file has very many 
 class Delimited:
     """The rows of a text file."""
 
-    def __init__(self, upload: Upload) -> None:
-        self.name = upload.name
+    def __init__(self, upload: Upload, max_rows: int = MAX_PERSONS) -> None:
+        self.name, self._max_rows = upload.name, max_rows
         size = len(upload.content)  # the only accent may be in the last row
         found = chardet.detect(upload.content, max_bytes=size, include_encodings=_ENCODINGS)
         if (encoding := found["encoding"]) is None:
@@ -35,10 +38,23 @@ class Delimited:
         self._utf8 = upload.content.decode(encoding, errors="backslashreplace").encode()
         self._line_end = b"\n" if b"\n" in self._utf8[:1_000_000] else b"\r"
         self._n_lines = self._utf8.count(self._line_end)
-        check_shape(self.name, self._n_lines - 1, 1)
+        check_shape(self.name, self._n_lines - 1, 1, max_rows=max_rows)
+        self._has_marks = b"'" in self._utf8
 
     def _lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self._utf8), encoding="utf-8", newline="")
+
+    def start(self) -> str:
+        return self._utf8[:100_000].decode(errors="ignore")
+
+    def head(self) -> list[str]:
+        """The first lines, without their ends."""
+        return [line.rstrip("\r\n") for line in islice(self._lines(), HEAD_ROWS)]
+
+    def lines(self) -> list[str]:
+        """Every line, without its end."""
+        text = self._utf8.decode().replace("\r\n", "\n").replace("\r", "\n")
+        return text.rstrip("\n\x1a").split("\n")
 
     @cached_property
     def separator(self) -> str:
@@ -55,6 +71,7 @@ class Delimited:
                 if reader.line_num > line + 1:
                     self._check_quotes(row, number)
                 line = reader.line_num
+                row = list(map(unmarked, row)) if self._has_marks else row
                 yield [] if number == 1 and row and row[0].lower().startswith("sep=") else row
         except csv.Error as error:
             raise self._open_quote(number + 1) from error
@@ -65,7 +82,7 @@ class Delimited:
         for line in lines:
             if (width := line.count(self.separator) + 1) > longest:
                 longest = width
-                check_shape(self.name, self._n_lines - 1, width)
+                check_shape(self.name, self._n_lines - 1, width, max_rows=self._max_rows)
             yield line
 
     def _check_quotes(self, row: list[str], number: int) -> None:
@@ -115,7 +132,10 @@ class Delimited:
             index, cells = (
                 series.factorize() if is_text else (series.array.codes, series.array.categories)
             )
-            columns.append(Column.of_cells(cells.tolist(), index))
+            texts: list[Any] = cells.tolist()
+            if self._has_marks and isinstance(texts[0], str):
+                texts = list(map(unmarked, texts))
+            columns.append(Column.of_cells(texts, index))
         return columns if self._is_rectangular(columns, offset) else None
 
     def _is_rectangular(self, columns: list[Column], offset: int) -> bool:

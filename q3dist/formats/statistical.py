@@ -2,11 +2,14 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyreadstat
 
 from q3dist.errors import InputError
+from q3dist.formats.cells import to_text
+from q3dist.formats.columns import Column
 from q3dist.formats.sources import Upload, check_shape
 from q3dist.limits import MAX_PERSONS
 
@@ -32,6 +35,22 @@ class Dataset:
             raise InputError(f"{self.name} cannot be read as {program} data: {error}") from error
         check_shape(self.name, about.number_rows or 0, width, MAX_VALUES)
         self.variables: dict[str, Any] = dict(variables)
+        self._about = about
+
+    def columns(self) -> list[Column]:
+        """The variables, with their labels."""
+        columns = []
+        for name, values in self.variables.items():
+            column = Column.of_values(values)
+            labels = self._about.variable_value_labels.get(name, {}).items()
+            columns.append(
+                replace(
+                    column,
+                    label=to_text(self._about.column_names_to_labels.get(name)),
+                    value_labels={float(x): text for x, text in labels if not isinstance(x, str)},
+                )
+            )
+        return columns
 
     def rows(self) -> Iterator[list[Any]]:
         """The variables' names, then the cases."""

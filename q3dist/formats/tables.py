@@ -1,15 +1,18 @@
 """Named columns, and how a DataFrame or an array becomes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from q3dist.arrays import Ints
 from q3dist.errors import InputError, Place
 from q3dist.formats.cells import to_text
 from q3dist.formats.columns import Column, columns_of_rows
 from q3dist.formats.sources import check_shape
+from q3dist.limits import MAX_PERSONS
 from q3dist.wording import counted
 
 if TYPE_CHECKING:
@@ -20,7 +23,9 @@ if TYPE_CHECKING:
 class Table:
     """Columns of equal length. A name is "" where the header has none.
 
-    `row_labels` are a file's row numbers, a frame's index or an array's positions.
+    `row_labels` are a file's row numbers, a frame's index or an array's positions. The columns in
+    `aside` are known to be no items. With `is_scored`, all others are known to be items, and
+    `model` is what the file asks for. `paths` are the further files that were read.
     """
 
     source: str
@@ -29,11 +34,28 @@ class Table:
     row_labels: Sequence[object]
     has_header: bool = True
     is_array: bool = False
+    aside: set[int] = field(default_factory=set)
+    id_column: int | None = None
+    is_scored: bool = False
+    model: str | None = None
+    paths: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def place(self, row: int, name: str) -> Place:
         return Place(self.row_labels[row], name)
+
+    def take(self, rows: slice | Ints) -> Self:
+        """The table of these rows alone."""
+        labels = self.row_labels
+        labels = labels[rows] if isinstance(rows, slice) else [labels[i] for i in rows.tolist()]
+        return replace(self, columns=[x.take(rows) for x in self.columns], row_labels=labels)
+
+    def copy(self) -> Self:
+        """A table that can be changed while this one stays."""
+        return replace(
+            self, **{k: v.copy() for k, v in vars(self).items() if type(v) in (list, set)}
+        )
 
 
 def numbered_names(width: int) -> list[str]:
@@ -63,9 +85,9 @@ def table_of_array(data: Any) -> Table:
     return Table("The array", names, columns, range(len(array)), has_header=False, is_array=True)
 
 
-def table_of_frame(frame: "pd.DataFrame") -> Table:
+def table_of_frame(frame: "pd.DataFrame", max_rows: int = MAX_PERSONS) -> Table:
     """From a DataFrame. Rows are labelled by its index."""
-    check_shape("The DataFrame", *frame.shape)
+    check_shape("The DataFrame", *frame.shape, max_rows=max_rows)
     names, columns = [], []
     for name, series in frame.items():
         names.append(" ".join(map(to_text, name if isinstance(name, tuple) else [name])).strip())

@@ -42,7 +42,8 @@ class Workbook:
             loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             filled = (each for each in loaded if each.end is not None)
             chosen = next(filled, None)
-            self.other_sheets = [each.name for each in filled]
+            self.other_sheets = {each.name: each.height for each in filled}  # with their rows
+            self.sheets = [each.name for each in sheets]
         except PasswordError as error:
             raise InputError(f"{self.name} has a password. Save a copy without it.") from error
         except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
@@ -51,7 +52,7 @@ class Workbook:
             raise InputError(f"{self.name} is empty{f' in sheet {sheet!r}' * (sheet is not None)}.")
         check_shape(self.name, chosen.end[0], chosen.end[1] + 1, MAX_SHEET_CELLS)
         self._sheet = chosen
-        self.sheet_name = chosen.name
+        self.sheet_name, self.n_rows = chosen.name, chosen.height
 
     def rows(self) -> Iterator[list[Any]]:
         """Every row from the sheet's first. An error such as #DIV/0! is text, not a blank."""
@@ -78,6 +79,10 @@ def _find_sheet(sheet: str | int, names: list[str], file_name: str) -> str:
 def _check_archive(upload: Upload) -> None:
     """A small archive can unpack to any size, and one far cell spans a huge rectangle."""
     with zipfile.ZipFile(io.BytesIO(upload.content)) as archive:
+        folders = {name.partition("/")[0].lower() for name in archive.namelist()}
+        if not folders & {"xl", "content.xml"}:
+            kind = "a Word document" if "word" in folders else "a zip archive"
+            raise InputError(f"{upload.name} is {kind}. Take the table out, as CSV or xlsx.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             limit = MAX_UNPACKED_BYTES // 10**6
             raise InputError(f"{upload.name} unpacks to more than the limit of {limit:,} MB.")

@@ -34,11 +34,15 @@ class ReadingSummary:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     path: Path | None = field(default=None, compare=False)
+    further_paths: tuple[Path, ...] = field(default=(), compare=False)
+    item_labels: Mapping[str, str] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The record in JSON's types."""
         record: dict[str, Any] = to_json_types(asdict(self))
-        del record["path"]  # it means nothing on another machine
+        del record["path"], record["further_paths"]  # they mean nothing on another machine
+        if not self.item_labels:
+            del record["item_labels"]
         for name in ("notes", "warnings"):
             record[name] = [worded(text, Setting.on_command_line) for text in getattr(self, name)]
         return record
@@ -85,8 +89,14 @@ class Responses:
         The column that `rows` came from, if any.
     other_columns
         The columns that are not among `items`, for the rows kept. See `column`.
-    path
-        The file that was read, so that no output overwrites it.
+    path, further_paths
+        The file that was read, and any key or data file, so that no output overwrites them.
+    item_labels
+        By name, the wording of the items that have one.
+    repeated_ids
+        For each column that looks like a person's ID, how many rows repeat an earlier row's.
+    model
+        "partial_credit" or "rating_scale", if the file asks for one.
     """
 
     scores: Scores
@@ -105,6 +115,10 @@ class Responses:
     id_column: str | None = None
     other_columns: Mapping[str, Column] = field(default_factory=dict, repr=False)
     path: Path | None = None
+    further_paths: tuple[Path, ...] = ()
+    item_labels: Mapping[str, str] = field(default_factory=dict)
+    repeated_ids: Mapping[str, int] = field(default_factory=dict)
+    model: str | None = None
 
     def summary(self) -> ReadingSummary:
         """The record of the reading, without any person's data."""
@@ -122,6 +136,8 @@ class Responses:
             notes=self.notes,
             warnings=self.warnings,
             path=self.path,
+            further_paths=self.further_paths,
+            item_labels=dict(self.item_labels),
         )
 
     def column(self, name: str) -> list[Cell]:
@@ -135,7 +151,10 @@ class Responses:
         raise InputError(f"{name!r} is not among the columns beside the items. {hint}")
 
     def original_codes(self) -> Floats:
-        """(persons, items) as coded in the source, before any reversal. NaN is missing."""
+        """(persons, items) as coded in the source, before any reversal. NaN is missing.
+
+        An item that was keyed, labelled or rescored has its new codes.
+        """
         flipped = np.array([item in self.reversed_items for item in self.items])
         scores = np.where(flipped, self.max_scores - self.scores, self.scores)
         return np.where(self.scores == MISSING, np.nan, scores + np.array(self.lowest_codes or 0))

@@ -5,21 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 _ROW_INDEX = re.compile(r"|unnamed: ?0(\.\d+)?|\.\.\.1|x|v1|index|level_0|row\.?_?(names?)?")
-_PERSON = (
-    "(person|subject|subj|respondent|resp|participant|student|stud|pupil|patient|case|record|user"
-    "|examinee|candidate|child|row|response)"
+_PERSON = re.compile(
+    r"(id)?([psu]|person|subj(ect)?|resp(ondent)?|participant|stud(ent)?|pupil|patient|case|record"
+    r"|user|examinee|candidate|child)?(id|no|nr|num|number|code)?"
 )
-_ID = re.compile(rf"[psu]?id|uuid|seqn|no|nr|id{_PERSON}|{_PERSON}(id|no|nr|num|number|code)")
-_BACKGROUND = re.compile(
-    """(sex|female|male|woman|man|girl|boy|sexe|sexo|geschlecht|alter|edad|group|grp|condition|arm
-    |treatment|treated|cohort|wave|time|timepoint|visit|session|year|month|date|site|cent(er|re)
-    |country|cnt|region|language|lang|race|ethnicity|education|educ?|income|ses|marital|married
-    |employed|smoker|school|class|grade|booklet|form|version|weight|wgt|height|bmi|duration
-    |progress|finished|completed?|consent|status|(raw|sum|total|test)?score|tot|mean|average|theta
-    |comments?|notes?|remarks?)(id|no|code|level|status|group)?""",
-    re.VERBOSE,
-)
-_BACKGROUND_WORDS = {"age", "gender", "sex", "total", "sum", "agegroup", "itsex"}
+# These only add to a doubt: "sex" and "weight" are also the topics of items in depression scales.
+_BACKGROUND = {"id", "sex", "gender", "female", "male", "age", "group", "wave", "site", "rater"}
+_SHORTEST_SERIES = 3
 
 
 def _words(name: str) -> list[str]:
@@ -31,15 +23,20 @@ def is_row_index(name: str) -> bool:
     return bool(_ROW_INDEX.fullmatch(name.casefold()))
 
 
-def is_id(name: str) -> bool:
-    """Such as id, PersonID or school_id."""
-    words = _words(name)
-    return bool(_ID.fullmatch("".join(words))) or (len(words) == 2 and words[-1] == "id")
-
-
 def is_person(name: str) -> bool:
-    """Such as subject or patient."""
-    return bool(re.fullmatch(_PERSON, "".join(_words(name))))
+    """Such as id, PersonID or subject."""
+    joined = "".join(_words(name))
+    return len(joined) > 1 and bool(_PERSON.fullmatch(joined))
+
+
+def is_id(name: str) -> bool:
+    """A person's or another, such as school_id."""
+    return is_person(name) or "id" in _words(name)[-2:]
+
+
+def is_background(name: str) -> bool:
+    words = _words(name)
+    return len(words) <= 2 and not _BACKGROUND.isdisjoint(words)
 
 
 def n_merged(name: str) -> int:
@@ -48,32 +45,22 @@ def n_merged(name: str) -> int:
     return len(parts) if all(any(map(str.isalpha, part)) for part in parts) else 1
 
 
-def is_background(name: str) -> bool:
-    """Such as age, group or PHQ9_total."""
-    words = _words(name)
-    has_word = len(words) <= 2 and not _BACKGROUND_WORDS.isdisjoint(words)
-    return has_word or bool(_BACKGROUND.fullmatch("".join(words))) or is_person(name)
-
-
-class Family:
-    """The naming habit of the likely items: A1, A2, B1 are numbered; sleep, mood are not."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._stems = Counter(map(_stem, names))
-        self.is_numbered = 3 * sum(map(_has_digit, names)) >= 2 * len(names) > 0
-
-    def has_sibling(self, name: str) -> bool:
-        """Whether at least two likely items differ from this name in digits alone."""
-        return _has_digit(name) and self._stems[_stem(name)] >= 2
-
-    def fits(self, name: str) -> bool:
-        """Whether the name could belong to an item."""
-        return _has_digit(name) or not self.is_numbered
-
-
-def _has_digit(name: str) -> bool:
+def is_numbered(name: str) -> bool:
     return any(map(str.isdigit, name))
 
 
-def _stem(name: str) -> str:
-    return re.sub(r"\d+", "#", name.casefold())
+def stem(name: str) -> str:
+    """What the names of a series share: q# for q1 and q9b, sf_ for sf_pain, a sentence's form."""
+    if len(name.split()) >= 4 and not name[0].isdigit():
+        return "a sentence"
+    if is_numbered(name):
+        return re.sub(r"(?<=#)[_.]?[a-z]$| .{12,}", "", re.sub(r"\d+", "#", name.casefold()))
+    prefix = re.match(r"[^\W_]+[_.]|.+\[", name.casefold())
+    return prefix[0] if prefix else ""
+
+
+def in_series(names: Sequence[str], shortest: int = _SHORTEST_SERIES) -> list[bool]:
+    """Whether each name shares its stem with others."""
+    stems = list(map(stem, names))
+    counts = Counter(stems)
+    return [bool(each) and counts[each] >= shortest for each in stems]

@@ -1,37 +1,48 @@
 """The one reader behind every command, the Python calls and the web page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import Ints
-from q3dist.errors import InputError, Setting
-from q3dist.formats.columns import Column
+from q3dist.errors import Doubt, InputError, Message, Setting, sentences
+from q3dist.formats.cells import to_text
 from q3dist.formats.file_tables import table_of_file
-from q3dist.formats.files import open_file
-from q3dist.formats.sources import Source, Upload, path_of
+from q3dist.formats.files import OpenFile, open_file
+from q3dist.formats.long import widen
+from q3dist.formats.sources import MAX_LONG_ROWS, Source, Upload, load
 from q3dist.formats.tables import Table, table_of_array, table_of_frame
+from q3dist.limits import MAX_PERSONS
 from q3dist.options import takes_options
-from q3dist.responses import notes
-from q3dist.responses.checks import check_cells, check_choice, check_count
-from q3dist.responses.choosing import Choice, blank_missing, choose
-from q3dist.responses.coherence import check_linked, find_reversed
+from q3dist.responses.choosing import Choice, spacers
+from q3dist.responses.interpreting import Aside, decode, to_responses
 from q3dist.responses.model import Responses
-from q3dist.responses.options import Missing, ReadOptions
-from q3dist.responses.scoring import define_items, score
-from q3dist.responses.screening import all_differ
-from q3dist.responses.selection import Names, Selection
+from q3dist.responses.options import ReadOptions
+from q3dist.responses.screening import Finding
+from q3dist.responses.selection import Names
+from q3dist.wording import listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["ColumnReport", "Data", "ReadOptions", "Upload", "inspect_columns", "read_responses"]
+__all__ = [
+    "ColumnReport",
+    "Data",
+    "Preview",
+    "ReadOptions",
+    "Upload",
+    "preview",
+    "read",
+    "read_responses",
+]
 
 Data: TypeAlias = "Source | pd.DataFrame | NDArray[Any] | Sequence[Sequence[Any]] | Responses"
+
+_MOST_DOUBTS = 8
 
 
 @takes_options()
@@ -43,73 +54,29 @@ def read_responses(data: Data, *, options: ReadOptions) -> Responses:
     Parameters
     ----------
     data
-        A path or `Upload` (CSV, TSV, Excel, SPSS or Stata), a DataFrame, or an array with NaN for
-        missing. A `Responses` is returned as it is.
+        A path or `Upload` (CSV or other text, Excel, SPSS, Stata or a Winsteps control file), a
+        DataFrame, or an array with NaN for missing. A `Responses` is returned as it is.
     **options
 
     Raises
     ------
     InputError
-        If the data cannot be scored, or could be misread. The message gives the fix.
+        If the data cannot be scored, or could be misread. The message lists every doubt, and
+        `suggested` holds the options that settle them.
     """
     return read(data, options)
 
 
-def read(data: Data, options: ReadOptions) -> Responses:
-    """`read_responses`, for callers that hold the options as a bundle."""
+def read(data: Data, options: ReadOptions, aside: Aside | None = None) -> Responses:
+    """`read_responses`, for callers that hold the options as a bundle.
+
+    `aside` gives, by option, the columns that are not items: {"group": "sex"}.
+    """
     if isinstance(data, Responses):
         if given := [name for name, value in vars(options).items() if value is not None]:
             raise InputError(Setting(given[0]), " cannot apply: these responses are already read.")
         return data
-    missing_codes = Missing.parse(options.missing)
-    table = _read_table(data, options.sheet, options.header)
-    as_written = table.columns
-    blanked = blank_missing(table, missing_codes)
-    choice = choose(table, options)
-    check_choice(choice)
-    check_cells(choice, missing_codes)
-    check_count(choice)
-
-    kept = choice.kept
-    to_reverse = _to_reverse(choice, options.reverse)
-    scored = define_items(table, kept, choice.declared, to_reverse)
-    names = tuple(item.name for item in scored)
-    scores, answered = score(scored)
-    check_linked(scores, names)
-
-    rows = np.flatnonzero(answered)
-    others = sorted(set(range(len(table.names))) - set(kept) - choice.spacers)
-    other_columns = {table.names[position]: as_written[position].take(rows) for position in others}
-    id_column, identities = _identities(choice, other_columns, rows)
-    against = [kept[item] for item in find_reversed(scores).tolist()]
-    return Responses(
-        scores=scores,
-        items=names,
-        max_scores=np.array([item.high - item.low for item in scored], dtype=np.int64),
-        rows=identities,
-        notes=(
-            *table.notes,
-            *notes.on_columns(choice, others),
-            *notes.on_empty_rows(table, np.flatnonzero(~answered)),
-            *notes.on_missing(missing_codes, sum(blanked[position] for position in choice.listed)),
-            *notes.on_recoding(scored),
-        ),
-        warnings=(
-            *table.warnings,
-            *notes.on_unusual_items(choice),
-            *notes.on_direction(table, against, to_reverse),
-        ),
-        source=table.source,
-        lowest_codes=tuple(item.low for item in scored),
-        reversed_items=tuple(item.name for item in scored if item.is_reversed),
-        unused_codes={x.name: tuple(unused) for x in scored if (unused := x.unused_codes())},
-        listed_items=tuple(table.names[position] for position in choice.listed),
-        left_out={table.names[position]: choice.findings[position].reason for position in others},
-        n_empty_rows=len(answered) - len(rows),
-        id_column=id_column,
-        other_columns=other_columns,
-        path=path_of(data).resolve() if isinstance(data, str | PathLike) else None,
-    )
+    return _Reading(data, aside or {}).responses(options)
 
 
 @dataclass(frozen=True)
@@ -117,66 +84,179 @@ class ColumnReport:
     """How one column would be read.
 
     `needs_decision` marks a column that stops `read_responses` until `items` is given. `reason`
-    is a phrase that follows the name: why it is not an item, or what is unusual about it.
+    is a phrase that follows the name: why it is not an item, or what is unusual about it. `key`
+    selects this very column in any option, and `examples` are a few of its values.
     """
 
     name: str
     is_item: bool
     needs_decision: bool
     reason: str
+    key: str
+    label: str
+    examples: tuple[str, ...]
 
 
-def inspect_columns(data: Data, reading: ReadOptions) -> tuple[ColumnReport, ...]:
-    """List the columns, each with whether it looks like an item and why not.
+@dataclass(frozen=True)
+class Preview:
+    """A file as these options read it: its responses, or the error that stops them."""
 
-    No column's content is an error here; a file that
-    cannot be read as a table, or a malformed option, still raises `InputError`.
-    """
-    table = _read_table(data, reading.sheet, reading.header)
-    blank_missing(table, Missing.parse(reading.missing))
-    choice = choose(table, reading)
-    return tuple(
-        ColumnReport(table.names[i], found.role == "item", found.role == "undecided", found.reason)
-        for i, found in enumerate(choice.findings)
-        if i not in choice.spacers
+    sheets: tuple[str, ...]
+    sheet: str | None
+    columns: tuple[ColumnReport, ...]
+    responses: Responses | None
+    error: InputError | None
+
+
+def preview(data: Data, options: ReadOptions, aside: Aside | None = None) -> Preview:
+    """Read the data once, for a form. Bad input is returned as `error`, never raised."""
+    reading, responses, error = _Reading(data, aside or {}), None, None
+    try:
+        responses = reading.responses(options)
+    except InputError as raised:
+        error = raised
+    if reading.file is None and options.sheet is not None:
+        with suppress(InputError):  # for the names of the sheets
+            reading.file = open_file(data)  # type: ignore[arg-type]
+    choice, columns = reading.choice, []
+    if (table := choice.table if choice else reading.table) is not None:
+        for position in sorted(set(range(len(table.names))) - spacers(table)):
+            column = table.columns[position]
+            found = choice.findings[position] if choice else Finding("other")
+            used = np.flatnonzero(column.counts)[:50].tolist()
+            examples = sorted({to_text(column.cells[at])[:40] for at in used} - {""})[:8]
+            columns.append(
+                ColumnReport(
+                    name=table.names[position] or f"column {position + 1}",
+                    is_item=found.role == "item",
+                    needs_decision=found.role == "undecided",
+                    reason=found.reason,
+                    key=f"#{position + 1}",
+                    label=column.label,
+                    examples=tuple(examples),
+                )
+            )
+    sheets = tuple(getattr(reading.file, "sheets", ()))
+    return Preview(
+        sheets, getattr(reading.file, "sheet_name", None), tuple(columns), responses, error
     )
 
 
-def _read_table(data: Any, sheet: str | int | None, header: object) -> Table:
-    if header not in (None, True, False):
-        raise InputError(Setting("header"), f" must be True, False or None, not {header!r}.")
-    if isinstance(data, str | PathLike | Upload):
-        table = table_of_file(open_file(data, sheet), None if header is None else bool(header))
-    elif sheet is not None:
-        raise InputError(Setting("sheet"), " is for workbooks, not for data in memory.")
-    elif hasattr(data, "iloc") and hasattr(data, "columns"):
-        table = table_of_frame(data)
-    else:
-        table = table_of_array(data)
-    if not table.columns or not len(table.row_labels):
-        raise InputError(f"{table.source} has no rows of data.")
-    return table
+def inspect_columns(data: Data, options: ReadOptions) -> tuple[ColumnReport, ...]:
+    return preview(data, options).columns
 
 
-def _to_reverse(choice: Choice, reverse: Selection | None) -> set[int]:
-    if reverse is None:
-        return set()
-    positions = set(Names(choice.table.names).select(reverse, "reverse")) - choice.spacers
-    if strangers := sorted(positions - set(choice.listed)):
-        raise InputError(Setting("reverse"), f" takes items, but {choice.describe(strangers[0])}.")
-    return positions
+@dataclass
+class _Reading:
+    """Tries its own advice on the data, so that one stop names every doubt and one cure.
+
+    `file`, `table` and `choice` are the first ones met, which are those of the user's options.
+    """
+
+    data: Any
+    aside: Aside
+    file: "OpenFile | None" = None
+    table: Table | None = None
+    choice: Choice | None = None
+    _upload: Upload | None = None
+    _tables: dict[str, Table] = field(default_factory=dict)
+
+    def responses(self, options: ReadOptions) -> Responses:
+        responses, doubts = self._follow_advice(options)
+        others: dict[str, int] = getattr(self.file, "other_sheets", {})
+        sheet = getattr(self.file, "sheet_name", "")
+        if responses is not None and not doubts:
+            if not others:
+                return responses
+            first = Message(f"The first sheet, {sheet}, was read. Use ", Setting("sheet"))
+            warning = Message(first, f" for another: {listing(others)}.")
+            return replace(responses, warnings=(warning, *responses.warnings))
+        longer = [name for name, rows in others.items() if rows > getattr(self.file, "n_rows", 0)]
+        for name in sorted(longer, key=lambda name: -others[name])[:3] if responses is None else ():
+            found, more = self._follow_advice(replace(options, sheet=name))
+            if found is not None or any(error.settings for error in more[:1]):
+                fault = f"The responses seem to be on the sheet {name}, not on the first, {sheet}."
+                raise _one_stop([Doubt(fault, fix=[Setting("sheet", name)]), *more])
+        raise _one_stop(doubts)
+
+    def _follow_advice(self, options: ReadOptions) -> tuple[Responses | None, list[InputError]]:
+        doubts: list[InputError] = []
+        while len(doubts) < _MOST_DOUBTS:
+            try:
+                table = self._table(options)
+                decoded = decode(table, self.data, options, self.aside)
+                if self.choice is None and table is self.table:
+                    self.choice = decoded.choice
+                return to_responses(decoded, self.data, options), doubts
+            except InputError as error:
+                if any(str(error) == str(earlier) for earlier in doubts):
+                    break
+                doubts.append(error)
+                if not error.suggested:
+                    break
+                options = replace(options, **{x.name: x.value for x in error.suggested})  # type: ignore[arg-type]
+        return None, doubts
+
+    def _table(self, options: ReadOptions) -> Table:
+        layout = repr((options.sheet, options.header, options.positions))
+        is_first = not self._tables and self._upload is None
+        if layout not in self._tables:
+            self._tables[layout] = self._read_table(options)
+        table = self._tables[layout]
+        if is_first:
+            self.table = table
+        if options.long is not None:
+            positions = Names(table.names).select(options.long, "long")
+            if len(set(positions)) != len(positions) or len(positions) < 3:
+                raise InputError(
+                    Setting("long"), " takes three columns: the person, the item and the response."
+                )
+            if (layout := f"{layout} {positions}") not in self._tables:
+                self._tables[layout] = widen(table, positions)
+            table = self._tables[layout]
+        if is_first:
+            self.table = table
+        return table
+
+    def _read_table(self, options: ReadOptions) -> Table:
+        data, max_rows = self.data, MAX_PERSONS if options.long is None else MAX_LONG_ROWS
+        if options.header not in (None, True, False):
+            raise InputError(
+                Setting("header"), f" must be True, False or None, not {options.header!r}."
+            )
+        if isinstance(data, str | PathLike | Upload):
+            self._upload = self._upload or load(data)
+            file = open_file(self._upload, options.sheet, max_rows)
+            self.file = self.file or file
+            header = None if options.header is None else bool(options.header)
+            table = table_of_file(file, data, header, options.positions)
+        elif given := [
+            name for name in ("sheet", "positions") if getattr(options, name) is not None
+        ]:
+            raise InputError(Setting(given[0]), " is for files, not for data in memory.")
+        elif hasattr(data, "iloc") and hasattr(data, "columns"):
+            table = table_of_frame(data, max_rows)
+        else:
+            table = table_of_array(data)
+        if not table.columns or not len(table.row_labels):
+            raise InputError(f"{table.source} has no rows of data.")
+        return table
 
 
-def _identities(
-    choice: Choice, others: dict[str, Column], rows: Ints
-) -> tuple[str | None, Sequence[object]]:
-    """The ID column that tells all persons apart, or else the rows' own labels."""
-    table = choice.table
-    ids = [position for position, finding in enumerate(choice.findings) if finding.role == "id"]
-    for position in sorted(ids, key=lambda i: "row index" in choice.findings[i].reason):
-        column = others[table.names[position]]
-        if column.n_filled == len(rows) and all_differ(column):
-            return table.names[position], column.labels()
-    if len(rows) == len(table.row_labels):
-        return None, table.row_labels
-    return None, [table.row_labels[row] for row in rows.tolist()]
+def _one_stop(errors: Sequence[InputError]) -> InputError:
+    """Every doubt, the options that settle them, and any fault that is left."""
+    if not errors[0].suggested:
+        return errors[0]
+    doubts = [error for error in errors if isinstance(error, Doubt) and error.suggested]
+    suggested = {setting.name: setting for doubt in doubts for setting in doubt.suggested}
+    stop = InputError(
+        sentences(
+            *(doubt.message for doubt in doubts),
+            Message("To go on, add ", *suggested.values(), "."),
+            *dict.fromkeys(doubt.otherwise for doubt in doubts),
+            *(Message("This would still be left: ", x) for x in errors if x not in doubts),
+        ),
+        place=next((error.place for error in errors if error.place), None),
+    )
+    stop.suggested = tuple(suggested.values())
+    return stop

@@ -5,7 +5,7 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from itertools import groupby
+from itertools import groupby, islice
 from numbers import Integral
 from typing import TypeAlias
 
@@ -16,6 +16,7 @@ from q3dist.wording import excerpt, listing
 Selection: TypeAlias = str | int | Iterable[str | int]
 
 _RANGE_MARK = re.compile(r":|\.\.|[-\u2013]")
+_SAFE_NAME = re.compile(r"""[^"$`\\!%,#]{1,40}""")
 
 
 def split_terms(text: str, separator: str = ",") -> list[str]:
@@ -28,7 +29,10 @@ def split_terms(text: str, separator: str = ",") -> list[str]:
 
 
 class Names:
-    """Finds columns among `names`. A name as written wins over any other reading of a term."""
+    """Finds columns among `names`. A name as written wins over any other reading of a term.
+
+    The exception is "#3", which is always the third column.
+    """
 
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self.names, self.noun = names, noun
@@ -54,6 +58,8 @@ class Names:
 
     def _term(self, term: object, option: str) -> list[int]:
         text = to_text(term)
+        if text.startswith("#") and (found := self._numbered(text[1:])):
+            return found
         if found := self.named(text):
             return found
         if isinstance(term, Integral) and not isinstance(term, bool):
@@ -70,6 +76,7 @@ class Names:
         )
 
     def _numbered(self, text: str) -> list[int]:
+        text = text.removeprefix("#")
         is_number = text.isdecimal() and len(text) < 9
         return [int(text) - 1] if is_number and 1 <= int(text) <= len(self.names) else []
 
@@ -98,17 +105,21 @@ def _fold(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def as_terms(names: Sequence[str], positions: Sequence[int]) -> list[str]:
+    """A term for each of these columns: by number where a name is unsafe in a shell, or shared."""
+    finder = Names(names)
+    if all(finder.named(names[i]) == [i] and _SAFE_NAME.fullmatch(names[i]) for i in positions):
+        return [names[position] for position in positions]
+    mark = "#" if any(name.isdecimal() for name in names) else ""
+    return [f"{mark}{position + 1}" for position in positions]
+
+
 def as_option(names: Sequence[str], positions: Sequence[int]) -> str:
-    """The text that selects these columns: by number where a shell would alter their names."""
-
-    def write(labels: Sequence[str]) -> str:
-        terms = []
-        for _, run in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]):
-            members = [labels[position] for _, position in run]
-            terms += [f"{members[0]}:{members[-1]}"] if len(members) > 2 else members
-        return ",".join(terms)
-
-    text = write(names)
-    if re.search(r"""["$`\\!%]""", text) or any("," in names[position] for position in positions):
-        return write([str(number) for number in range(1, len(names) + 1)])
-    return text
+    """The text that selects these columns, with ranges."""
+    runs = [[i for _, i in run] for _, run in groupby(enumerate(positions), lambda x: x[1] - x[0])]
+    ends = [run if len(run) < 3 else [run[0], run[-1]] for run in runs]
+    terms = iter(as_terms(names, [position for each in ends for position in each]))
+    return ",".join(
+        (":" if len(run) > 2 else ",").join(islice(terms, len(each)))
+        for run, each in zip(runs, ends, strict=True)
+    )
