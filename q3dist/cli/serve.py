@@ -46,5 +46,5 @@ def serve(
 
     from q3dist.service import server
 
-    interrupts.grace_seconds = 10  # the server hands back its jobs and ends its workers first
+    interrupts.grace_seconds = 1.8  # open requests get a second, then jobs are handed back
     server.serve(settings)

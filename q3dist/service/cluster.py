@@ -156,6 +156,7 @@ def _start_local(stack: ExitStack, security: "Security", threads: int | None) ->
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
         local_directory=stack.enter_context(TemporaryDirectory(prefix="q3dist-")),
+        silence_logs=logging.ERROR,  # it warns of every task that a stop cuts short
         preload=["q3dist.service.local_worker"],
     )
     address: str = stack.enter_context(cluster).scheduler_address

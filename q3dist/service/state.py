@@ -39,11 +39,11 @@ class Service:
     def running(self) -> Iterator[None]:
         with ExitStack() as stack:
             stack.callback(self.lookups.close)
-            if self.settings.precompile:
-                stack.enter_context(precompile.in_background())
             for part in self.cluster, self._runner:
                 part.start()
                 stack.callback(part.stop)
+            if self.settings.precompile:
+                stack.enter_context(precompile.in_background())
             yield
 
     def submit(self, asked: JobRequest) -> Job:
