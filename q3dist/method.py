@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Final, Self
 
 from q3dist import limits
-from q3dist.errors import one_of, whole_number
+from q3dist.errors import InputError, Setting, one_of, whole_number
 from q3dist.options import Bundle, option
 
 RESIDUALS: Final = ("raw", "standardized")
@@ -21,7 +21,7 @@ PROGRAMS: Final[dict[str, dict[str, str]]] = {
         "gaps": "zero",
     },
     "rumm": {"residuals": "standardized", "extremes": "drop"},
-    "mirt": {"item_estimator": "mml", "estimator": "eap"},
+    "mirt": {"item_estimator": "mml", "estimator": "eap", "empty_categories": "close"},
     "tam": {"item_estimator": "mml", "estimator": "posterior"},
     "erm": {
         "item_estimator": "cml",
@@ -32,6 +32,7 @@ PROGRAMS: Final[dict[str, dict[str, str]]] = {
     "easyrasch2": {"item_estimator": "cml", "residuals": "standardized"},
 }
 
+_FROM_POSTERIOR: Final = ("eap", "posterior")
 _ALWAYS_LISTED: Final = ("residuals", "extremes", "min_pair_n")
 
 
@@ -68,16 +69,29 @@ class Q3Method(Bundle):
         "A missing answer leaves the person out of that item's pairs, or is a residual of zero.",
         *("pairwise", "zero"),
     )
+    empty_categories: str = _choice(
+        "An inner category that nobody chose keeps its place, or the higher ones move down.",
+        *("keep", "close"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("min_pair_n", whole_number("min_pair_n", self.min_pair_n, 3, limits.MAX_PERSONS))
+        if self.estimator in _FROM_POSTERIOR and self.item_estimator != "mml":
+            raise InputError(
+                Setting("estimator", self.estimator),
+                " needs the trait's distribution, which only ",
+                Setting("item_estimator", "mml"),
+                " estimates.",
+            )
 
     @classmethod
     def of(cls, **stated: Any) -> Self:
         """The program's method, if one is named, with the other stated options in its place."""
         if (program := stated.get("program")) is not None:
             stated = PROGRAMS[one_of("program", program, list(PROGRAMS))] | stated
+        if str(stated.get("estimator")).lower() in _FROM_POSTERIOR:
+            stated.setdefault("item_estimator", "mml")
         return cls(**stated)
 
     def to_dict(self) -> dict[str, Any]:

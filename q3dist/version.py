@@ -3,4 +3,4 @@
 __version__ = "0.1.0"
 
 # Raise this when the same seed would give other numbers: stored results are keyed on it.
-METHOD_VERSION = 1
+METHOD_VERSION = 2

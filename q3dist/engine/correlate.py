@@ -1,4 +1,4 @@
-"""Residuals and their pairwise-complete correlations.
+"""The correlations of the residuals.
 
 Pairs are packed by rows of the lower triangle: (1, 0), (2, 0), (2, 1), (3, 0), ...
 """
@@ -33,7 +33,6 @@ from q3dist.engine.lanes import (
 )
 from q3dist.engine.layout import Layout
 from q3dist.engine.overlaps import CHUNK, add_overlaps, new_overlaps
-from q3dist.engine.pair_tables import Counts
 from q3dist.engine.parts import NOTHING, Call, Part, call
 from q3dist.method import Q3Method
 
@@ -48,13 +47,12 @@ class Correlator(NamedTuple):
     n_kept: Ints  # (1,)
     factors: Singles  # (1 or 2, items, chunk)
     sums: Floats  # (1 or 2, items, items), lower triangles
-    overlaps: Floats  # as `Overlaps.sums`, where some answers are missing
+    overlaps: Floats  # as `Overlaps.sums`, where persons with a gap are left out of a pair
     add_overlaps: Call
-    own_sums: Floats  # scratch: one item's column of the overlaps
+    own_sums: Floats  # scratch: one item's column of the overlaps, or the diagonals of `sums`
     item_sums: Floats
     item_scales: Floats  # 0 or NaN for an item that cannot be tested
     varies: Floats
-    score_range: Ints  # (2, items): the lowest and highest used category
     lane_numbers: Floats
     q3: Singles  # NaN where untested; with eight spare cells
     largest: Floats  # (1,)
@@ -62,17 +60,17 @@ class Correlator(NamedTuple):
     tested: Ints  # (1,)
 
 
-def new_correlator(layout: Layout, method: Q3Method) -> Correlator:
+def new_correlator(layout: Layout, method: Q3Method, kept: Scores, n_kept: Ints) -> Correlator:
     complete, items = len(layout.skipped) == 0, len(layout.tops)
     width, persons, kinds = padded(items, 8), padded(layout.persons, 64), 1 if complete else 2
     factors = aligned((kinds, padded(width, 16), min(persons, CHUNK) + 16), np.float32)
-    overlaps = None if complete else new_overlaps(layout)
+    overlaps = None if complete or method.gaps == "zero" else new_overlaps(layout)
     return Correlator(
         min_pair_n=method.min_pair_n,
         complete=complete,
         drops_persons=method.extremes == "drop",
-        kept=(np.arange(persons) < layout.persons).astype(np.int8),
-        n_kept=np.array([layout.persons]),
+        kept=kept,
+        n_kept=n_kept,
         factors=factors,
         sums=aligned((kinds, width, width), np.float64),
         overlaps=overlaps.sums if overlaps else np.zeros((0, 0, 0)),
@@ -83,7 +81,6 @@ def new_correlator(layout: Layout, method: Q3Method) -> Correlator:
         item_sums=aligned(width, np.float64),
         item_scales=aligned(width, np.float64),
         varies=aligned(width, np.float64),
-        score_range=np.zeros((2, len(layout.tops)), np.int64),
         lane_numbers=np.arange(8.0),
         q3=np.zeros(items * (items - 1) // 2 + 8, np.float32),
         largest=np.zeros(1),
@@ -98,29 +95,6 @@ def pair_sizes(work: Correlator, items: int) -> Ints:
     if work.complete:
         return np.full(len(rows), work.n_kept[0])
     return np.array(work.sums[_PERSONS, rows, columns], np.int64)
-
-
-@Part
-def drop_extremes(_: int, layout: Layout, counts: Counts, work: Correlator) -> None:
-    """Keep only persons between the lowest and the highest score that their items allow."""
-    ends, used, totals = work.score_range, counts.categories, counts.totals
-    all_lowest = all_highest = kept = 0
-    for item in range(len(layout.tops)):
-        ends[0, item], ends[1, item] = layout.tops[item], 0
-        for k in range(layout.tops[item] + 1):
-            if used[k, item] > 0:
-                ends[0, item], ends[1, item] = min(ends[0, item], k), k
-        all_lowest += ends[0, item]
-        all_highest += ends[1, item]
-    for pattern in range(len(layout.answered)):
-        low, high = all_lowest, all_highest
-        for position in range(layout.skipped_start[pattern], layout.skipped_start[pattern + 1]):
-            low -= ends[0, layout.skipped[position]]
-            high -= ends[1, layout.skipped[position]]
-        for person in range(layout.pattern_start[pattern], layout.pattern_start[pattern + 1]):
-            work.kept[person] = low < totals[person] < high
-            kept += work.kept[person]
-    work.n_kept[0] = kept
 
 
 @bare_step
@@ -156,13 +130,14 @@ def _add_products(factors: Singles, items: int, size: int, sums: Floats, afresh:
 
 @inline_step
 def _add_up(layout: Layout, work: Correlator, fill_residuals: Call, recount: bool) -> None:
-    work.item_sums[:] = 0
+    for item in range(len(work.item_sums)):
+        work.item_sums[item] = 0
     for first in range(0, layout.persons, CHUNK):
         size = min(CHUNK, layout.persons - first)
         call(fill_residuals, first)
         for kind in range(len(work.sums) if recount else 1):
             _add_products(work.factors[kind], len(layout.tops), size, work.sums[kind], first == 0)
-        if not work.complete:
+        if work.add_overlaps:
             call(work.add_overlaps, first)
 
 
@@ -185,7 +160,8 @@ def correlate(
     _add_up(layout, work, fill_residuals, row == 0 or work.drops_persons)
     lane = load8(work.lane_numbers, 0)
     for item in range(items):
-        scales[item] = sums[_CROSS, item, item]
+        scales[item] = own[1, item] = sums[_CROSS, item, item]
+        own[0, item] = sums[-1, item, item]
     for i in range(0, items, 8):
         scale = filled(lane, 1)
         if work.complete:
@@ -194,12 +170,21 @@ def correlate(
     largest, added, tested = filled(lane, -np.inf), filled(lane, 0), 0
     for j in range(1, items):
         row_mean = work.item_sums[j] / kept
-        for i in range(0 if work.complete else j):
+        for i in range(j if work.add_overlaps else 0):
             own[0, i], own[1, i] = overlaps[0, i, j], overlaps[1, i, j]
         for i in range(0, j, 8):
             cross = load8(sums, (_CROSS, j, i))
             if work.complete:
                 q3 = cross - load8(work.item_sums, i) * row_mean
+            elif not work.add_overlaps:
+                # A gap is a residual of 0, for a person who answered the other item.
+                both, row = load8(sums, (_PERSONS, j, i)), filled(cross, work.item_sums[j])
+                share = 1 / (load8(own, (0, i)) + own[0, j] - both)
+                share = where(both >= work.min_pair_n, share, np.nan)
+                column = load8(work.item_sums, i)
+                spreads = _spread(filled(row, own[1, j]), row, share)
+                spreads *= _spread(load8(own, (1, i)), column, share)
+                q3 = (cross - row * column * share) / sqrt(spreads)
             else:
                 persons = load8(sums, (_PERSONS, j, i))
                 share = where(persons >= work.min_pair_n, 1 / persons, np.nan)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Generator(ABC):
 
     layout: Layout
     log_weights: Floats
+    is_rasch: ClassVar[bool] = True  # whether conditional estimates tend to exactly these
 
     @abstractmethod
     def bind(self, responses: Scores, stream: Stream, most: int) -> list[Call]:
@@ -108,6 +109,7 @@ class FreeSlopes(Generator):
         These items keep their (persons, items) scores.
     """
 
+    is_rasch: ClassVar[bool] = False
     slopes: Floats
     nodes: Floats
     chances: Floats

@@ -1,4 +1,4 @@
-"""An item's score distribution for 16 persons at once. `odds` is exp(theta)."""
+"""An item's score distribution for several persons at once. `odds` is exp(theta)."""
 
 import math
 from typing import Any, TypeAlias
@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from q3dist.arrays import Floats
 from q3dist.engine.compiling import inline_step
-from q3dist.engine.lanes import Lanes, filled
+from q3dist.engine.lanes import Lanes, filled, load8, store, total
 
 Reals: TypeAlias = NDArray[Any]  # of the type that `working_type` gives
 
@@ -17,9 +18,9 @@ def working_type(top: int) -> type[np.floating[Any]]:
     return np.float32 if top <= 6 else np.float64
 
 
-def location_limit(top: int) -> float:
+def location_limit(top: int, real: type[np.floating[Any]] | None = None) -> float:
     """How far from the items' centre a person can lie before odds**top overflows."""
-    return min(20.0, (math.log(np.finfo(working_type(top)).max) - 10) / top - 0.4)
+    return min(20.0, (math.log(np.finfo(real or working_type(top)).max) - 10) / top - 0.4)
 
 
 @inline_step
@@ -32,6 +33,38 @@ def mean_score(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes,
         norm = norm * odds + weights[k, item]
     scale = 1 / norm
     return slope * odds * scale, scale
+
+
+@inline_step
+def mean_and_variance(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes, Lanes]:
+    """In double precision, which can afford the cancellation that `cumulants` avoids."""
+    norm, slope, bend = filled(odds, weights[top, item]), filled(odds, 0), filled(odds, 0)
+    for k in range(top - 1, -1, -1):
+        bend, slope = bend * odds + slope, slope * odds + norm
+        norm = norm * odds + weights[k, item]
+    scale = odds / norm
+    mean = slope * scale
+    return mean, 2 * bend * odds * scale + mean * (1 - mean)
+
+
+@inline_step
+def store_powers(powers: Floats, at: int, odds: Lanes) -> None:
+    power = filled(odds, 1)
+    for k in range(len(powers)):
+        store(powers, (k, at), power)
+        power *= odds
+
+
+@inline_step
+def store_expected(
+    weights: Floats, item: int, top: int, powers: Floats, shares: Floats, size: int, into: Floats
+) -> None:
+    """An item's expected counts. `shares`: the persons at each location, over its total weight."""
+    for k in range(top + 1):
+        added = filled(load8(shares, 0), 0)
+        for at in range(0, size, 8):
+            added += load8(shares, at) * load8(powers, (k, at))
+        into[k, item] = weights[k, item] * total(added)
 
 
 @inline_step

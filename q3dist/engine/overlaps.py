@@ -71,8 +71,6 @@ def add_overlaps(first: int, residuals: Singles, layout: Layout, work: Overlaps)
     items, chunk, size = len(layout.tops), first // CHUNK, min(CHUNK, layout.persons - first)
     by_person, one, other = work.by_person, work.scratch[0], work.scratch[1]
     zero = filled(load16(one, (0, 0)), 0)
-    if chunk == 0:
-        work.sums[:] = 0
     for j in range(0, items, 16):
         all_added = all_squares = zero
         for person in range(0, size, 16):
@@ -93,5 +91,6 @@ def add_overlaps(first: int, residuals: Singles, layout: Layout, work: Overlaps)
                 added, squares = added + residual, squares + residual * residual
             if work.lists_skippers[own]:
                 added, squares = all_added - added, all_squares - squares
-            store(work.sums, (0, i, j), load16(work.sums, (0, i, j)) + added)
-            store(work.sums, (1, i, j), load16(work.sums, (1, i, j)) + squares)
+            so_far = min(chunk, 1)
+            store(work.sums, (0, i, j), load16(work.sums, (0, i, j)) * so_far + added)
+            store(work.sums, (1, i, j), load16(work.sums, (1, i, j)) * so_far + squares)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from q3dist.arrays import Floats, Ints
-from q3dist.engine.given_score import IMPOSSIBLE
+from q3dist.engine.item_tables import IMPOSSIBLE
 from q3dist.engine.lanes import padded
 
 

@@ -51,6 +51,18 @@ def call(_: Any, bound: Any, number: Any) -> Any:
     return types.float64(types.int64, types.int64), lower
 
 
+@primitive
+def _float_or_zero(_: Any, value: Any) -> Any:
+    """From Python 3.12 on, numba cannot type `0.0 if value is None else value`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if value == types.none:
+            return ir.DoubleType()(0)
+        return context.cast(builder, values[0], value, types.float64)
+
+    return types.float64(value), lower
+
+
 class Part:
     """Decorates a function. Its buffers are numbers, calls, C-ordered arrays and tuples of them."""
 
@@ -83,8 +95,8 @@ class Part:
             return kind(frame), lower
 
         def entry(frame: int, number: int) -> float:
-            result = step(number, *buffers(frame))
-            return 0.0 if result is None else result
+            result: float = _float_or_zero(step(number, *buffers(frame)))
+            return result
 
         # Machine code is found by name, also when it comes from the cache.
         name = f"{self._function.__module__}.{self._function.__name__} {kind}"

@@ -1,73 +1,96 @@
 """The one pipeline: items, persons, residuals, correlations. Observed data and replicates alike."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from q3dist.arrays import Ints, Scores
-from q3dist.engine.correlate import correlate, drop_extremes, new_correlator
+from q3dist.engine.correlate import correlate, new_correlator
+from q3dist.engine.counts import close_up, count_responses, new_counts
+from q3dist.engine.extremes import Extremes, new_extremes, set_aside
 from q3dist.engine.generators import Generator
-from q3dist.engine.item_fit import new_item_fit
-from q3dist.engine.items import fit_items
+from q3dist.engine.groups import assign_groups, new_score_groups
+from q3dist.engine.item_tables import Sample
+from q3dist.engine.items import Items
 from q3dist.engine.layout import Layout, blank_responses
-from q3dist.engine.likelihood import ITEM_ESTIMATORS
+from q3dist.engine.locations import maximum_likelihood, weighted_likelihood
 from q3dist.engine.outcomes import Outcomes, new_outcomes, record
-from q3dist.engine.pair_tables import count_responses, new_counts
 from q3dist.engine.parameters import for_kernels
 from q3dist.engine.parts import Call, Part, call
-from q3dist.engine.persons import PERSON_ESTIMATORS
+from q3dist.engine.persons import Persons, PersonsInput
+from q3dist.engine.posterior import posterior_means, posterior_scores
 from q3dist.engine.residuals import bind_residuals
-from q3dist.engine.shortcut import Shortcut, make_shortcut, no_shortcut
+from q3dist.engine.shortcut import Shortcut
 from q3dist.engine.streams import Stream, new_stream
 from q3dist.method import Q3Method
 
+PERSON_ESTIMATORS: dict[str, Callable[[PersonsInput], Persons]] = {
+    "wle": weighted_likelihood,
+    "ml": maximum_likelihood,
+    "eap": posterior_means,
+    "posterior": posterior_scores,
+}
+
 _PILOT_PERSONS = 4_000
+_SECONDS_BETWEEN_PAUSES = 0.1
 
 
 @Part
-def _repeat(count: int, steps: Ints) -> None:
-    for row in range(count):
+def _repeat(first: int, last: Ints, steps: Ints) -> None:
+    for row in range(first, last[0]):
         for step in steps:
             call(step, row)
 
 
-class Pipeline:
-    """A method's parts and buffers for one layout. It is not to be shared between threads.
+class ItemStage:
+    """The pipeline as far as the items. It is not to be shared between threads.
 
-    `residuals` lists the types to correlate, if there are more than the method's own.
+    Attributes
+    ----------
+    responses, given
+        The kernels' data set, and its counts.
+    measured, counts
+        The same after any recoding by the method.
+    prepare
+        The parts that count a data set for the item estimator.
     """
 
-    def __init__(
-        self,
-        layout: Layout,
-        method: Q3Method,
-        shortcut: Shortcut | None = None,
-        residuals: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, layout: Layout, method: Q3Method) -> None:
+        top = int(layout.tops.max())
+        self.model = method.model if top > 1 else "partial_credit"  # they are then the same
+        if self.model == "rating_scale":
+            layout = layout._replace(tops=np.full_like(layout.tops, top))
         self.layout, self.stream = layout, new_stream(0, ())
-        self.responses, self.counts = blank_responses(layout), new_counts(layout)
-        self.likelihood = ITEM_ESTIMATORS[method.item_estimator](layout, self.counts)
-        self.items = new_item_fit(self.likelihood)
-        self.persons = PERSON_ESTIMATORS[method.estimator](layout, self.counts, self.items)
-        self.correlator = work = new_correlator(layout, method)
-        self.count = [
-            count_responses.bind(self.responses, layout.tops, self.counts),
-            *filter(None, [self.likelihood.count]),
-        ]
-        self._draw: list[Call] = []
-        self._estimate = [
-            fit_items.bind(self.likelihood, shortcut or no_shortcut(), self.items),
-            self.persons.estimate,
-        ]
-        if method.extremes == "drop":
-            self._estimate.append(drop_extremes.bind(layout, self.counts, work))
-        self._correlate = [
-            correlate.bind(layout, self.counts.planes, work, fill)
-            for kind in residuals or [method.residuals]
-            for fill in [
-                bind_residuals(kind, self.responses, layout, self.items, self.persons, work)
+        self.responses = self.measured = blank_responses(layout)
+        self.given = self.counts = new_counts(layout)
+        self.prepare = [count_responses.bind(self.responses, layout.tops, self.given)]
+        if method.empty_categories == "close" and top > 1 and self.model == "partial_credit":
+            self.measured, self.counts = blank_responses(layout), new_counts(layout)
+            self.prepare += [
+                close_up.bind(self.responses, layout.tops, self.given.categories, self.measured),
+                count_responses.bind(self.measured, layout.tops, self.counts),
             ]
-        ]
+        self.groups = new_score_groups(layout)
+        self.prepare.append(assign_groups.bind(layout, self.counts.totals, self.groups))
+        self.everyone = (np.arange(len(self.counts.totals)) < layout.persons).astype(np.int8)
+        # Only marginal ML learns from extreme persons.
+        marginal = method.item_estimator == "mml"
+        self.extremes = self._find_extremes(repeatedly=not marginal)
+        sample = (
+            Sample(layout, self.counts, self.groups, self.everyone)
+            if marginal
+            else Sample(layout, self.extremes.counts, self.groups, self.extremes.kept)
+        )
+        self.items = Items(sample, self.extremes.possible, self.model, method.item_estimator)
+        self.prepare += self.items.prepare
+        self._draw: list[Call] = []
+
+    def _find_extremes(self, *, repeatedly: bool) -> Extremes:
+        work = new_extremes(self.layout, self.counts, shared_scale=self.model == "rating_scale")
+        self.prepare.append(set_aside.bind(repeatedly, self.layout, self.counts, work))
+        return work
 
     def draw_from(self, generator: Generator, most: int = 2**31) -> None:
         self._draw = generator.bind(self.responses, self.stream, most)
@@ -81,34 +104,100 @@ class Pipeline:
         """The last data set, (persons, items)."""
         return self.responses[:, : self.layout.persons].T.copy()
 
-    def run(self, stream: Stream, count: int, *, keep_pairs: bool = False) -> Outcomes:
-        """Draw and measure `count` data sets."""
+    def load(self, scores: Scores) -> None:
+        """Take (persons, items) scores that are in the layout's order."""
+        self.responses[:, : self.layout.persons] = scores.T
+
+    def count(self) -> None:
+        self._run(self.stream, 1, self.prepare)
+
+    def _run(
+        self,
+        stream: Stream,
+        count: int,
+        steps: list[Call],
+        pause: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.stream[:] = stream
+        last = np.zeros(1, np.int64)
+        repeat = _repeat.bind(last, np.array(steps, np.int64))
+        while last[0] < count:
+            first, started = int(last[0]), time.perf_counter()
+            last[0] = min(first + self._rows_at_once, count)
+            repeat(first)
+            pace = (last[0] - first) / max(time.perf_counter() - started, 1e-9)
+            self._rows_at_once = max(int(pace * _SECONDS_BETWEEN_PAUSES), 1)
+            pause()
+        stream[:] = self.stream
+
+    _rows_at_once = 1
+
+
+class Pipeline(ItemStage):
+    """A method's parts and buffers for one layout.
+
+    `residuals` lists the types to correlate, if there are more than the method's own.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        method: Q3Method,
+        shortcut: Shortcut | None = None,
+        residuals: Sequence[str] = (),
+    ) -> None:
+        super().__init__(layout, method)
+        layout, items = self.layout, self.items
+        kept, n_kept, wanted = self.everyone, np.array([layout.persons]), self.counts.categories
+        if method.extremes == "drop":
+            # Joint ML drops every person whom it cannot use; the others only the plainly extreme.
+            joint = method.item_estimator == "jml"
+            dropping = self.extremes if joint else self._find_extremes(repeatedly=False)
+            kept, n_kept = dropping.kept, dropping.n_kept
+            wanted = dropping.possible if joint else wanted
+        self.persons = PERSON_ESTIMATORS[method.estimator](
+            PersonsInput(layout, self.groups, items.tables, items.extent, items.trait)
+        )
+        self.correlator = work = new_correlator(layout, method, kept, n_kept)
+        self._estimate = [items.bind(shortcut, wanted), *self.persons.estimate]
+        self._correlate = []
+        for kind in residuals or [method.residuals]:
+            fill = bind_residuals(
+                kind, self.measured, layout, items.bounded, self.groups, self.persons, work
+            )
+            self._correlate.append(correlate.bind(layout, self.counts.planes, work, fill))
+
+    def run(
+        self,
+        stream: Stream,
+        count: int,
+        *,
+        keep_pairs: bool = False,
+        pause: Callable[[], None] = lambda: None,
+    ) -> Outcomes:
+        """Draw and measure `count` data sets. `pause` is called several times a second."""
         tops, types = self.layout.tops, len(self._correlate)
         outcomes = new_outcomes(len(tops), types, count, keep_pairs=keep_pairs)
-        kept = tops, self.counts.categories, self.items.bounded, self.correlator, outcomes
-        steps = [*self._draw, *self.count, *self._estimate]
+        kept = tops, self.given.categories, self.items.bounded, self.correlator, outcomes
+        steps = [*self._draw, *self.prepare, *self._estimate]
         for kind, correlating in enumerate(self._correlate):
             steps += correlating, record.bind(kind, *kept)
-        self._run(stream, count, steps)
+        self._run(stream, count, steps, pause)
         return outcomes
 
     def measure(self, scores: Scores) -> Outcomes:
         """Measure (persons, items) scores that are in the layout's order."""
-        self.responses[:, : self.layout.persons] = scores.T
+        self.load(scores)
         return self.run(self.stream, 1, keep_pairs=True)
-
-    def _run(self, stream: Stream, count: int, steps: list[Call]) -> None:
-        self.stream[:] = stream
-        _repeat.bind(np.array(steps, np.int64))(count)
-        stream[:] = self.stream
 
 
 def find_shortcut(generator: Generator, method: Q3Method) -> Shortcut:
-    """Learn the curvature of the replicates' likelihood from one large pilot data set."""
+    """Learn where the replicates' estimates lie, and how they curve, from one large data set."""
     pilot = generator.repeated(-(-_PILOT_PERSONS // generator.layout.persons))
-    pipeline = Pipeline(pilot.layout, method)
-    pipeline.draw_from(pilot, most=1)
-    pipeline.draw(new_stream(0, ()))
-    for count in pipeline.count:
-        count()
-    return make_shortcut(pipeline.likelihood, pipeline.items, for_kernels(generator.log_weights))
+    stage = ItemStage(pilot.layout, replace(method, empty_categories="keep"))
+    stage.draw_from(pilot, most=1)
+    stage.draw(new_stream(0, ()))
+    stage.count()
+    start = for_kernels(generator.log_weights) if stage.model == "partial_credit" else None
+    consistent = generator.is_rasch and method.item_estimator in ("pairwise", "cml")
+    return stage.items.learn_shortcut(start, is_estimate=consistent and start is not None)

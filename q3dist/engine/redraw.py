@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.engine.compiling import bare_step, inline_step
-from q3dist.engine.given_score import ScoreTable, new_score_table, tabulate
+from q3dist.engine.given_score import ScoreTable, holds, move_to, new_score_table, tabulate
 from q3dist.engine.lanes import aligned, count_true, load4, load16, padded, store
 from q3dist.engine.layout import Layout, run_starts
 from q3dist.engine.parts import Part
@@ -40,7 +40,6 @@ class Redraw(NamedTuple):
     table: ScoreTable
     cuts: NDArray[np.int32]  # [unit, score left, k]: the unit scores over k if a word is past this
     stock: Scores  # (persons / 16, units, batch, 16)
-    order: NDArray[np.uint32]  # scratch: the answered units, last first
     words: NDArray[np.int32]
 
 
@@ -75,7 +74,6 @@ def new_redraw(units: Units, most: int) -> Redraw:
         table=new_score_table(tops),
         cuts=cuts,
         stock=stock,
-        order=aligned(len(tops), np.uint32),
         words=aligned(padded(max(batch * len(tops), persons), 16), np.int32),
     )
 
@@ -89,13 +87,16 @@ def _fill_words(stream: Stream, words: NDArray[np.int32], count: int) -> None:
     suspend(stream, state)
 
 
-@bare_step
-def _fill_cuts(table: ScoreTable, unit: int, cuts: NDArray[np.int32]) -> None:
-    for score in range(table.spans[unit, 0], table.spans[unit, 1]):
-        below = 0.0
+@inline_step
+def _fill_cuts(table: ScoreTable, row: int, cuts: NDArray[np.int32]) -> None:
+    """For the unit that row `row` of the table adds to the one before."""
+    unit, sums = table.order[row - 1], table.sums
+    for score in range(table.spans[row, 0], table.spans[row, 1]):
+        at = table.margin + score
+        below, scale = 0.0, _WORDS / (sums[row, np.uint64(at)] + 1e-290)
         for k in range(table.tops[unit]):
-            below += table.chances[table.row_start[unit] + k, np.uint64(score)]
-            cuts[np.uint64(score), k] = np.int64(below * _WORDS + 0.5) - 1
+            below += table.chances[k, unit] * sums[row - 1, np.uint64(at - k)]
+            cuts[unit, np.uint64(score), k] = np.int64(min(below * scale, _WORDS) + 0.5) - 1
 
 
 @inline_step
@@ -110,14 +111,14 @@ def _draw_score(cuts: NDArray[np.int32], unit: int, width: int, left: int, word:
 
 @inline_step
 def _draw_person(redraw: Redraw, person: int, units: int, width: int) -> None:
-    """Draw the first `units` of `redraw.order`. Four replicates at a time hide the loads' delay."""
+    """Draw the answered units, last first. Four replicates at a time hide the loads' delay."""
     cuts, words, drawn = redraw.cuts, redraw.words, redraw.stock[person >> 4]
     lane, at = np.uint64(person & 15), np.uint64(0)
     one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
     for first in range(np.uint64(0), np.uint64(drawn.shape[1]), np.uint64(4)):
         a = b = c = d = int(redraw.units.totals[person])
-        for position in range(units):
-            unit = redraw.order[position]
+        for position in range(units - 1, -1, -1):
+            unit = np.uint64(redraw.table.order[np.uint64(position)])
             score = _draw_score(cuts, unit, width, a, words[at])
             a, drawn[unit, first, lane] = a - score, score
             score = _draw_score(cuts, unit, width, b, words[at + one])
@@ -135,16 +136,21 @@ def restock(row: int, redraw: Redraw, stream: Stream) -> None:
     if row % redraw.stock.shape[2]:
         return
     layout, totals, width = redraw.units.layout, redraw.units.totals, redraw.cuts.shape[2]
+    log_weights, table = redraw.units.log_weights, redraw.table
+    move_to(0.0, log_weights, table)
     for pattern in range(len(layout.answered)):
         first, last = layout.pattern_start[pattern], layout.pattern_start[pattern + 1]
-        answered, units = layout.answered[pattern], 0
-        tabulate(redraw.units.log_weights, answered, totals[first:last], redraw.table)
-        for unit in range(len(answered) - 1, -1, -1):
-            if answered[unit]:
-                _fill_cuts(redraw.table, unit, redraw.cuts[unit])
-                redraw.order[units] = unit
-                units += 1
+        lowest, highest, units = 2**15, 0, 0
         for person in range(first, last):
+            lowest, highest = min(lowest, totals[person]), max(highest, totals[person])
+        for person in range(first, last):
+            score = int(totals[person])
+            if person == first or not holds(table, units, score):
+                units = tabulate(
+                    log_weights, layout.answered[pattern], lowest, highest, score, table
+                )
+                for row in range(1, units + 1):
+                    _fill_cuts(table, row, redraw.cuts)
             _fill_words(stream, redraw.words, redraw.stock.shape[2] * units)
             if width == 1:
                 _draw_person(redraw, person, units, np.int64(1))

@@ -3,12 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Scores
+from q3dist.arrays import Flags, Scores, Singles
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.correlate import PRESENT, RESIDUAL, Correlator
-from q3dist.engine.item_fit import ItemFit
-from q3dist.engine.lanes import convert, filled, load16, maximum, minimum, sqrt, store, total, where
+from q3dist.engine.groups import ScoreGroups
+from q3dist.engine.lanes import (
+    Lanes,
+    convert,
+    filled,
+    load16,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+    where,
+)
 from q3dist.engine.layout import Layout
 from q3dist.engine.moments import Reals, cumulants, mean_score
 from q3dist.engine.overlaps import CHUNK
@@ -24,11 +36,33 @@ class _Model(NamedTuple):
 
 
 def bind_residuals(
-    kind: str, responses: Scores, layout: Layout, items: ItemFit, persons: Persons, work: Correlator
+    kind: str,
+    responses: Scores,
+    layout: Layout,
+    bounded: Flags,
+    groups: ScoreGroups,
+    persons: Persons,
+    work: Correlator,
 ) -> Call:
     """The part that fills `work.factors` for the chunk that starts at a given person."""
-    model = _Model(responses, persons.weights, persons.odds, items.bounded)
+    if persons.scores is not None:
+        scratch = np.zeros((2, CHUNK), np.float32)
+        return _fill_from_scores.bind(
+            kind != "raw", responses, persons.scores, groups.of_person, scratch, layout, work
+        )
+    model = _Model(responses, persons.weights, persons.odds, bounded)
     return (_fill_raw if kind == "raw" else _fill_standardized).bind(model, layout, work)
+
+
+@inline_step
+def _keep(residual: Lanes, score: Lanes, item: int, first: int, at: int, work: Correlator) -> Lanes:
+    """Store and return sixteen residuals, with 0 for a gap or a dropped person."""
+    present = (score >= 0) & (load16(work.kept, first + at) > 0)
+    single = where(present, convert(residual, np.float32), 0)
+    store(work.factors, (RESIDUAL, item, at), single)
+    if not work.complete:
+        store(work.factors, (PRESENT, item, at), present)
+    return single
 
 
 @inline_step
@@ -36,23 +70,16 @@ def _fill_item(
     model: _Model, work: Correlator, item: int, top: int, first: int, size: int, cap: float
 ) -> None:
     """Residuals are raw where `cap` is 0, and otherwise standardized and at most that large."""
-    factors, weights = work.factors, model.weights
-    added = filled(load16(factors, (0, 0, 0)), 0)
+    added = filled(load16(work.factors, (0, 0, 0)), 0)
     for at in range(0, size, 16):
         odds, score = load16(model.odds, first + at), load16(model.responses, (item, first + at))
         if cap != 0:
-            mean, variance, _, _ = cumulants(weights, item, top, odds)
+            mean, variance, _, _ = cumulants(model.weights, item, top, odds)
             residual = (filled(mean, score) - mean) / sqrt(variance + 1e-12)
             residual = minimum(maximum(residual, -cap), cap)
         else:
-            residual = filled(odds, score) - mean_score(weights, item, top, odds)[0]
-        present = (score >= 0) & (load16(work.kept, first + at) > 0)
-        single = where(present, convert(residual, np.float32), 0)
-        store(factors, (RESIDUAL, item, at), single)
-        if work.complete:
-            added += single
-        else:
-            store(factors, (PRESENT, item, at), present)
+            residual = filled(odds, score) - mean_score(model.weights, item, top, odds)[0]
+        added += _keep(residual, score, item, first, at, work)
     work.item_sums[item] += total(added)
 
 
@@ -77,3 +104,31 @@ def _fill_standardized(first: int, model: _Model, layout: Layout, work: Correlat
     # residuals alone would then make Q3 equal 1.
     diverged = model.bounded[0] and len(model.weights) > 2
     _fill(first, model, layout, work, np.sqrt(layout.persons) / 2 if diverged else np.inf)
+
+
+@Part
+def _fill_from_scores(
+    first: int,
+    standardized: bool,
+    responses: Scores,
+    scores: Singles,
+    group_of: NDArray[np.uint32],
+    own: Singles,
+    layout: Layout,
+    work: Correlator,
+) -> None:
+    """From each group's (mean or variance, items, groups) expected scores."""
+    size, groups = min(CHUNK, layout.persons - first), group_of[first:]
+    for item in range(len(layout.tops)):
+        for moment in range(1 + standardized):
+            of_groups, of_persons = scores[moment, item], own[moment]
+            for person in range(size):
+                of_persons[person] = of_groups[groups[person]]
+        added = filled(load16(own, (0, 0)), 0)
+        for at in range(0, size, 16):
+            score = load16(responses, (item, first + at))
+            residual = filled(added, score) - load16(own, (0, at))
+            if standardized:
+                residual /= sqrt(maximum(load16(own, (1, at)), 1e-12))
+            added += _keep(residual, score, item, first, at, work)
+        work.item_sums[item] += total(added)

@@ -1,19 +1,12 @@
-"""Item estimation for replicates: from the generating values, with one Hessian for all."""
+"""Item estimation for replicates: from a typical estimate, with one Hessian for all."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from q3dist.arrays import Floats, Ints, Singles
-from q3dist.engine.compiling import bare_step, inline_step
+from q3dist.arrays import Flags, Floats, Ints, Singles
+from q3dist.engine.compiling import bare_step
 from q3dist.engine.elementary import log
-from q3dist.engine.item_fit import (
-    REMEMBERED_STEPS,
-    ItemFit,
-    dot,
-    number_parameters,
-    start_at,
-)
 from q3dist.engine.lanes import (
     aligned,
     bits,
@@ -28,57 +21,73 @@ from q3dist.engine.lanes import (
     store,
     where,
 )
-from q3dist.engine.likelihood import Likelihood, evaluate, fill_information
-from q3dist.engine.parts import Part
+from q3dist.engine.likelihood import Likelihood, add_scaled, dot, evaluate
+from q3dist.engine.parts import Call, Part, call
 
 _TOLERANCE = 2e-5  # on the last step; what remains is several times smaller
 _ITERATIONS = 50
+_MEMORY = 8
+_NUDGE = 1e-6
 
 
 class Shortcut(NamedTuple):
-    """What the replicates of one condition share. With no parameters, it is not tried."""
+    """What the replicates of one condition share."""
 
-    start: Floats  # the generating log-weights
-    cells: Ints  # the free parameters, as flat positions among the log-weights
+    start: Floats
+    free: Ints  # the parameters that move
     response: Singles  # [p, q]: the step in q for a unit log(observed / expected) in p
 
 
-def no_shortcut() -> Shortcut:
-    return Shortcut(np.zeros((0, 0)), np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
+class _Scratch(NamedTuple):
+    ratios: Floats
+    misfit: Floats
+    step: Floats
+    history: Floats
 
 
 @Part
-def _measure_curvature(_: int, likelihood: Likelihood, fit: ItemFit) -> int:
-    """The information and expected statistics of the data at `fit.log_weights`."""
-    free = number_parameters(fit.log_weights, likelihood.used, fit)
-    fill_information(fit.log_weights, likelihood, free)
-    evaluate(fit.log_weights, likelihood, False)
-    return free
+def _differentiate(_: int, likelihood: Likelihood, free: Ints, information: Floats) -> None:
+    point, base = likelihood.point, information[-1]
+    for row in range(-1, len(free)):
+        nudge = _NUDGE * (row >= 0)
+        point[free[row]] += nudge
+        call(likelihood.place, 0)
+        evaluate(likelihood, True)
+        point[free[row]] -= nudge
+        for column, parameter in enumerate(free):
+            shortfall = likelihood.expected[parameter] - likelihood.observed[parameter]
+            information[row, column] = (shortfall - base[column]) / _NUDGE if nudge else shortfall
 
 
-def make_shortcut(likelihood: Likelihood, fit: ItemFit, log_weights: Floats) -> Shortcut:
-    """The shortcut for replicates drawn at `log_weights`, from a typical one's likelihood."""
-    fit.log_weights[:] = log_weights
-    free = int(_measure_curvature.bind(likelihood, fit)())
-    cells = fit.cells[:free].copy()
-    expected = likelihood.expected.ravel()[cells] + 1e-100
+def find_information(likelihood: Likelihood, free: Ints) -> Floats:
+    """The negative Hessian at `likelihood.point` in the `free` parameters, from differences."""
+    information = np.zeros((len(free) + 1, len(free)))
+    if len(free):
+        _differentiate.bind(likelihood, free, information)()
+    return (information[:-1] + information[:-1].T) / 2
+
+
+def make_shortcut(likelihood: Likelihood, moves: Flags, origin: Floats) -> Shortcut:
+    """The shortcut that starts at `likelihood.point`. Steps along `origin` would change nothing."""
+    free = np.flatnonzero(moves)
+    start, information = likelihood.point.copy(), find_information(likelihood, free)
+    expected = likelihood.expected[free] + 1e-100
     # How log(expected) moves with the parameters. One that the data never touch moves alone.
-    slopes = fit.information[:free, :free] / expected[:, None]
-    slopes[np.diag_indices(free)] += 1e-6 + (np.diag(slopes) < 1e-6)
-    # Moving the scale's origin changes nothing, so steps are kept from doing so.
-    categories, items = np.divmod(cells, log_weights.shape[1])
-    origin = categories - likelihood.used.argmax(axis=0)[items]
-    pinned = origin * expected
-    slopes += np.outer(origin, pinned) / max(origin @ pinned, 1e-100)
-    response = aligned((padded(free, 2), padded(free, 16)), np.float32)
-    response[:free, :free] = np.linalg.inv(slopes).T
-    return Shortcut(fit.log_weights, cells, response)
+    slopes = information / expected[:, None]
+    slopes[np.diag_indices(len(free))] += 1e-6 + (np.diag(slopes) < 1e-6)
+    pinned = origin[free] * expected
+    slopes += np.outer(origin[free], pinned) / max(origin[free] @ pinned, 1e-100)
+    response = aligned((padded(len(free), 2), padded(len(free), 16)), np.float32)
+    response[: len(free), : len(free)] = np.linalg.inv(slopes).T
+    return Shortcut(start, free, response)
 
 
-@inline_step
-def _add_scaled(target: Floats, factor: float, added: Floats, length: int) -> None:
-    for at in range(0, length, 8):
-        store(target, at, load8(target, at) + factor * load8(added, at))
+def bind_shortcut(likelihood: Likelihood, shortcut: Shortcut) -> Call:
+    """The part that takes the shortcut, and returns whether it converged."""
+    size = padded(len(shortcut.free) + 1, 16)
+    shapes = len(likelihood.point), size, size, (_MEMORY + 1, 2, size)
+    scratch = _Scratch(*(aligned(shape, np.float64) for shape in shapes))
+    return _take_shortcut.bind(likelihood, shortcut, scratch)
 
 
 @bare_step
@@ -88,7 +97,7 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
     The history holds orthonormal changes of the plain step, each with the move that caused it.
     """
     last_plain, last_taken = history[-1, 0], history[-1, 1]
-    known = (iteration - 1) % REMEMBERED_STEPS + 1 if iteration else 0
+    known = (iteration - 1) % _MEMORY + 1 if iteration else 0
     if known:
         change, effect = history[known - 1, 0], history[known - 1, 1]
         for at in range(0, length, 8):
@@ -97,15 +106,15 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
             store(effect, at, difference + load8(last_taken, at))
         for older in range(known - 1):
             overlap = dot(change, history[older, 0], length)
-            _add_scaled(change, -overlap, history[older, 0], length)
-            _add_scaled(effect, -overlap, history[older, 1], length)
+            add_scaled(change, -overlap, history[older, 0], length)
+            add_scaled(effect, -overlap, history[older, 1], length)
         scale = 1 / np.sqrt(dot(change, change, length) + 1e-20)
-        _add_scaled(change, scale - 1, change, length)
-        _add_scaled(effect, scale - 1, effect, length)
+        add_scaled(change, scale - 1, change, length)
+        add_scaled(effect, scale - 1, effect, length)
     for at in range(0, length, 8):
         store(last_plain, at, load8(step, at))
     for older in range(known):
-        _add_scaled(step, -dot(last_plain, history[older, 0], length), history[older, 1], length)
+        add_scaled(step, -dot(last_plain, history[older, 0], length), history[older, 1], length)
     largest = filled(load8(step, 0), 0)
     for at in range(0, length, 8):
         taken = minimum(maximum(load8(step, at), -3), 3)
@@ -115,37 +124,34 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
     return float(highest(largest))
 
 
-@bare_step
-def fixed_hessian_steps(likelihood: Likelihood, shortcut: Shortcut, fit: ItemFit) -> bool:
-    """Steps with the condition's fixed Hessian. Returns whether they converged.
-
-    Misfit is measured as log(observed / expected), on which a rare category is nearly linear.
-    """
-    log_weights, ratios, step, cells = fit.log_weights, fit.trial, fit.step, shortcut.cells
-    width = log_weights.shape[1]
-    start_at(shortcut.start, 1.0, likelihood.used, log_weights)
+@Part
+def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Scratch) -> bool:
+    """Misfit is measured as log(observed / expected), on which a rare category is nearly linear."""
+    point, step, free = likelihood.point, work.step, shortcut.free
+    for at in range(0, len(point), 8):
+        store(point, at, where(load8(likelihood.observed, at) > 0, load8(shortcut.start, at), 0))
     for iteration in range(_ITERATIONS):
-        evaluate(log_weights, likelihood, False)
-        for k in range(len(log_weights)):
-            for item in range(0, width, 8):
-                observed = load8(likelihood.observed, (k, item))
-                expected = load8(likelihood.expected, (k, item))
-                if bits((observed == 0) & (expected > 0)):
-                    return False  # this weight runs to zero
-                store(ratios, (k, item), where(observed > 0, log(observed / expected), 0))
-        for p in range(len(cells)):
-            fit.misfit[p] = ratios.flat[cells[p]]
-        for q in range(0, len(cells), 16):
+        call(likelihood.place, 0)
+        evaluate(likelihood, False)
+        for at in range(0, len(point), 8):
+            observed, expected = load8(likelihood.observed, at), load8(likelihood.expected, at)
+            if bits((observed == 0) & (expected > 0)):
+                return False  # this weight runs to zero
+            store(work.ratios, at, where(observed > 0, log(observed / expected), 0))
+        for p in range(len(free)):
+            work.misfit[p] = work.ratios[np.uint64(free[p])]
+        for q in range(0, len(free), 16):
             even = odd = filled(load16(shortcut.response, (0, 0)), 0)
-            for p in range(0, len(cells), 2):
-                even += load16(shortcut.response, (p, q)) * fit.misfit[p]
-                odd += load16(shortcut.response, (p + 1, q)) * fit.misfit[p + 1]
+            for p in range(0, len(free), 2):
+                even += load16(shortcut.response, (p, q)) * work.misfit[p]
+                odd += load16(shortcut.response, (p + 1, q)) * work.misfit[p + 1]
             store(step, q, even + odd)
-        size = _accelerate(step, fit.history, iteration, (len(cells) + 7) & ~7)
+        size = _accelerate(step, work.history, iteration, len(free))
         if not size < 20:
             return False
-        for p in range(len(cells)):
-            log_weights.flat[cells[p]] += step[p]
+        for p in range(len(free)):
+            point[np.uint64(free[p])] += step[p]
         if size < _TOLERANCE:
+            call(likelihood.place, 0)
             return True
     return False

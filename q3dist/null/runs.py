@@ -17,6 +17,7 @@ from q3dist.engine.pipeline import Pipeline, find_shortcut
 from q3dist.engine.shortcut import Shortcut
 from q3dist.engine.streams import new_stream
 from q3dist.method import Q3Method, Sampling
+from q3dist.null.blocks import checkpoint
 from q3dist.null.cost import shape_seconds
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, SparseCounts
@@ -83,7 +84,7 @@ class Run:
         for block in blocks:
             stream = new_stream(self.sampling.seed, (*self.key, block))
             count = min(size, self.sampling.replicates - block * size)
-            yield pipeline.run(stream, count, keep_pairs=keep_pairs)
+            yield pipeline.run(stream, count, keep_pairs=keep_pairs, pause=checkpoint)
 
     def summaries(self, blocks: range) -> Summaries:
         return Summaries.joined([Summaries.of(outcomes) for outcomes in self.outcomes(blocks)])

@@ -1,41 +1,28 @@
-"""Counts of a data set, and the pairwise conditional likelihood that rests on them.
-
-Item arrays are (categories, padded items), so that eight items fill a vector.
-"""
+"""Pairwise conditional maximum likelihood: the chance of each two responses given their sum."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import Floats, Ints, Scores
+from q3dist.arrays import Floats, Ints
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.elementary import log
+from q3dist.engine.item_tables import Estimator, ItemTables, Sample, Trait, clear
 from q3dist.engine.lanes import (
     aligned,
-    bits,
     convert,
-    count_true,
     filled,
     load8,
-    load64,
-    maximum,
     padded,
     popcount,
     store,
     total,
     where,
 )
-from q3dist.engine.layout import Layout
 from q3dist.engine.parts import Part
 
 _TINY = 1e-290  # keeps 0 / 0 at 0 for a sum that no pair of used categories gives
-
-
-class Counts(NamedTuple):
-    planes: NDArray[np.int64]  # (categories, items / 8, persons / 64, 8): one bit a person
-    categories: Floats  # persons in each category of each item
-    totals: NDArray[np.int16]  # each person's score
 
 
 class PairTables(NamedTuple):
@@ -49,19 +36,10 @@ class PairTables(NamedTuple):
     lane_numbers: Ints
 
 
-def new_counts(layout: Layout) -> Counts:
-    categories, width = int(layout.tops.max()) + 1, padded(len(layout.tops), 8)
-    words = padded(layout.persons, 64) // 64
-    return Counts(
-        planes=aligned((categories, width // 8, words, 8), np.int64),
-        categories=aligned((categories, width), np.float64),
-        totals=aligned(words * 64, np.int16),
-    )
-
-
-def new_pair_tables(tops: Ints) -> PairTables:
+def pairwise_likelihood(sample: Sample, tables: ItemTables, _: Trait) -> Estimator:
+    tops = tables.tops
     top, width = int(tops.max()), padded(len(tops), 8)
-    return PairTables(
+    pairs = PairTables(
         tops=tops,
         octet_tops=np.maximum.reduceat(tops, np.arange(0, len(tops), 8)),
         sums=aligned((2 * top, len(tops), width), np.float64),
@@ -69,23 +47,12 @@ def new_pair_tables(tops: Ints) -> PairTables:
         ratios=aligned((2 * top + 1, width), np.float64),
         lane_numbers=np.arange(8),
     )
-
-
-@Part
-def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> None:
-    planes, totals = counts.planes, counts.totals
-    words = planes.shape[2]
-    totals[:] = 0
-    for item in range(len(tops)):
-        for category in range(tops[item] + 1):
-            persons = 0
-            for word in range(words):
-                chosen = load64(responses, (item, 64 * word)) == category
-                planes[category, item >> 3, word, item & 7] = bits(chosen)
-                persons += count_true(chosen)
-            counts.categories[category, item] = persons
-        for at in range(0, 64 * words, 64):
-            store(totals, at, load64(totals, at) + maximum(load64(responses, (item, at)), 0))
+    count, expect = (_count_binary, _expect_binary) if top == 1 else (_count_any, _expect_any)
+    return Estimator(
+        pairs.margins,
+        [count.bind(sample.counts.planes, pairs)],
+        expect.bind(tables.weights, pairs, tables.expected),
+    )
 
 
 @inline_step
@@ -93,7 +60,7 @@ def _count_pairs(planes: NDArray[np.int64], tables: PairTables, binary: bool) ->
     sums, margins = tables.sums, tables.margins
     lane = load8(tables.lane_numbers, 0)
     zero = filled(load8(margins, (0, 0)), 0)
-    margins[:] = 0
+    clear(margins)
     for j in range(1, len(tables.tops)):
         top_j = 1 if binary else tables.tops[j]
         for b in range(top_j + 1):
@@ -116,11 +83,13 @@ def _count_pairs(planes: NDArray[np.int64], tables: PairTables, binary: bool) ->
 
 
 @Part
-def count_pairs(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
-    if len(tables.margins) == 2:
-        _count_pairs(planes, tables, True)
-    else:
-        _count_pairs(planes, tables, False)
+def _count_binary(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
+    _count_pairs(planes, tables, True)
+
+
+@Part
+def _count_any(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
+    _count_pairs(planes, tables, False)
 
 
 @inline_step
@@ -130,7 +99,7 @@ def _expect_pairs(
     sums, ratios = tables.sums, tables.ratios
     zero = filled(load8(weights, (0, 0)), 0)
     log_norm = zero
-    expected[:] = 0
+    clear(expected)
     for j in range(1, len(tables.tops)):
         top_j = 1 if binary else tables.tops[j]
         for i in range(0, j, 8):
@@ -161,40 +130,10 @@ def _expect_pairs(
 
 
 @Part
-def expect_pairs(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
-    """Fill in the margins that the weights predict. Return the log normalizer, if asked."""
-    if len(weights) == 2:
-        return _expect_pairs(weights, tables, expected, True, with_log)
-    return _expect_pairs(weights, tables, expected, False, with_log)
+def _expect_binary(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
+    return _expect_pairs(weights, tables, expected, True, with_log)
 
 
 @Part
-def pair_information(
-    _: int, weights: Floats, tables: PairTables, index: Ints, information: Floats
-) -> None:
-    """Add the negative Hessian in the log-weights, each at its `index`."""
-    chances = tables.ratios[:, 0]
-    for j in range(1, len(tables.tops)):
-        for i in range(j):
-            for s in range(1, tables.tops[i] + tables.tops[j]):
-                persons = tables.sums[s, j, i]
-                if persons == 0:
-                    continue
-                low = np.uint64(max(0, s - tables.tops[j]))
-                high, both = np.uint64(min(tables.tops[i], s) + 1), np.uint64(s)
-                norm = _TINY
-                for a in range(low, high):
-                    chances[a] = weights[a, i] * weights[both - a, j]
-                    norm += chances[a]
-                scale = 1 / norm
-                for a in range(low, high):
-                    if chances[a] == 0:
-                        continue
-                    share = persons * chances[a] * scale
-                    row_i = information[np.uint64(index[a, i])]
-                    row_j = information[np.uint64(index[both - a, j])]
-                    for c in range(low, high):
-                        covariance = share * ((a == c) - chances[c] * scale)
-                        for column in np.uint64(index[c, i]), np.uint64(index[both - c, j]):
-                            row_i[column] += covariance
-                            row_j[column] += covariance
+def _expect_any(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
+    return _expect_pairs(weights, tables, expected, False, with_log)

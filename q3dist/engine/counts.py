@@ -1,0 +1,61 @@
+"""Who chose which category, as bits, and the totals that follow from it.
+
+Item arrays are (categories, padded items), so that eight items fill a vector.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from q3dist.arrays import Floats, Ints, Scores
+from q3dist.engine.lanes import aligned, bits, count_true, load64, maximum, padded, store, where
+from q3dist.engine.layout import Layout
+from q3dist.engine.parts import Part
+
+
+class Counts(NamedTuple):
+    planes: NDArray[np.int64]  # (categories, items / 8, persons / 64, 8): one bit a person
+    categories: Floats  # persons in each category of each item
+    totals: NDArray[np.int16]  # each person's score
+
+
+def new_counts(layout: Layout) -> Counts:
+    categories, width = int(layout.tops.max()) + 1, padded(len(layout.tops), 8)
+    words = padded(layout.persons, 64) // 64
+    return Counts(
+        planes=aligned((categories, width // 8, words, 8), np.int64),
+        categories=aligned((categories, width), np.float64),
+        totals=aligned(words * 64, np.int16),
+    )
+
+
+@Part
+def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> None:
+    planes, totals = counts.planes, counts.totals
+    words = planes.shape[2]
+    for item in range(len(tops)):
+        for category in range(tops[item] + 1):
+            persons = 0
+            for word in range(words):
+                chosen = load64(responses, (item, 64 * word)) == category
+                planes[category, item >> 3, word, item & 7] = bits(chosen)
+                persons += count_true(chosen)
+            counts.categories[category, item] = persons
+    for at in range(0, 64 * words, 64):
+        added = load64(totals, at) * 0
+        for item in range(len(tops)):
+            added += maximum(load64(responses, (item, at)), 0)
+        store(totals, at, added)
+
+
+@Part
+def close_up(_: int, responses: Scores, tops: Ints, used: Floats, closed: Scores) -> None:
+    """Copy the responses, numbering each item's used categories without gaps."""
+    for item in range(len(tops)):
+        for at in range(0, responses.shape[1], 64):
+            score = load64(responses, (item, at))
+            for k in range(tops[item] - 1, -1, -1):
+                if used[k, item] == 0:
+                    score = where(score > k, score - 1, score)
+            store(closed, (item, at), score)
