@@ -42,12 +42,8 @@ class Ascent(NamedTuple):
 
 
 def new_ascent(parameters: int) -> Ascent:
-    return Ascent(
-        *(aligned((_MEMORY, parameters), np.float64) for _ in range(2)),
-        *(np.zeros(_MEMORY) for _ in range(2)),
-        *(aligned(parameters, np.float64) for _ in range(3)),
-        np.zeros(1),
-    )
+    shapes = [(_MEMORY, parameters)] * 2 + [(_MEMORY,)] * 2 + [(parameters,)] * 3 + [(1,)]
+    return Ascent(*(aligned(shape, np.float64) for shape in shapes))
 
 
 @bare_step

@@ -10,6 +10,7 @@ from q3dist.engine.elementary import exp
 from q3dist.engine.lanes import (
     Lanes,
     aligned,
+    constant,
     count_true,
     filled,
     load16,
@@ -155,7 +156,7 @@ def draw_rasch_items(_: int, draw: TraitDraw, stream: Stream, responses: Scores)
         store(draw.odds, at, _odds_within(load16(draw.locations, at), draw.limit))
     for item, top in enumerate(draw.tops):
         if top == 1:
-            state = _draw_item(draw, item, np.int64(1), state, responses)
+            state = _draw_item(draw, item, constant(1), state, responses)
         else:
             state = _draw_item(draw, item, top, state, responses)
     suspend(stream, state)

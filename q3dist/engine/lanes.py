@@ -55,6 +55,12 @@ def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
     return defined
 
 
+@primitive
+def constant(_: Any, number: Any) -> Any:
+    """An integer for the optimizer to unroll by. Given a literal, numba would compile anew."""
+    return types.int64(types.int64), lambda context, builder, _, values: values[0]
+
+
 def padded(size: int, multiple: int) -> int:
     """`size`, rounded up so that whole vectors cover it."""
     return -(-size // multiple) * multiple

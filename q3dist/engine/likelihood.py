@@ -70,7 +70,7 @@ def evaluate(likelihood: Likelihood, with_value: bool) -> float:
         for item in range(0, log_weights.shape[1], 8):
             observed = load8(likelihood.observed_table, (k, item))
             fit += where(observed > 0, observed * load8(log_weights, (k, item)), 0)
-    return float(total(fit)) - log_norm
+    return float(total(fit) - log_norm)
 
 
 @inline_step

@@ -26,7 +26,7 @@ _FEWEST_NODES, MOST_NODES = 16, 512
 class Quadrature(NamedTuple):
     limit: float
     numbers: Floats  # 0, 1, 2, ...
-    count: Ints  # (1,): the nodes in use, which only grow within one data set
+    size: Ints  # (1,): the nodes in use, which only grow within one data set
     standard: Floats  # the nodes in trait SDs
     locations: Floats
     powers: Floats  # (categories, nodes): of the odds
@@ -60,7 +60,7 @@ def marginal_likelihood(sample: Sample, tables: ItemTables, trait: Trait) -> Est
 
 @Part
 def reset(_: int, rule: Quadrature) -> None:
-    rule.count[0] = _FEWEST_NODES
+    rule.size[0] = _FEWEST_NODES
 
 
 @bare_step
@@ -68,7 +68,7 @@ def draw_curves(tables: ItemTables, mean: float, sd: float, gaps: bool, rule: Qu
     """Evaluate the items at as many nodes as the posteriors need. Returns that number."""
     items = len(tables.tops)
     while True:
-        nodes = rule.count[0]
+        nodes = rule.size[0]
         spacing = 2 * _REACH / (nodes - 1)
         for at in range(0, nodes, 8):
             standard = spacing * load8(rule.numbers, at) - _REACH
@@ -99,8 +99,8 @@ def draw_curves(tables: ItemTables, mean: float, sd: float, gaps: bool, rule: Qu
             2 * _REACH * max(np.sqrt(precision) / _SPACING, abs(sd) / _WIDEST) + 1, MOST_NODES
         )
         if not needed > nodes:
-            return nodes
-        rule.count[0] = (int(needed) + 8) & ~7 if needed < MOST_NODES else MOST_NODES
+            return int(nodes)
+        rule.size[0] = (int(needed) + 8) & ~7 if needed < MOST_NODES else MOST_NODES
 
 
 @inline_step

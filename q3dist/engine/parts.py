@@ -68,7 +68,7 @@ class Part:
 
     def __init__(self, function: Callable[..., float | None]) -> None:
         self._function, self._step = function, inline_step(function)
-        self._compiled: dict[object, tuple[CFunc, Any]] = {}
+        self._compiled: dict[object, tuple[Any, Any]] = {}
 
     def bind(self, *buffers: object) -> Call:
         words = [0]
@@ -102,7 +102,7 @@ class Part:
         name = f"{self._function.__module__}.{self._function.__name__} {kind}"
         entry.__qualname__ = f"part_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
         signature = (types.int64, types.int64), types.float64
-        compiled = CFunc(entry, signature, {}, {"_nrt": False, "error_model": "numpy"})
+        compiled: Any = CFunc(entry, signature, {}, {"_nrt": False, "error_model": "numpy"})
         compiled._cache = KernelCache(self._function, variant=entry.__qualname__)
         with global_compiler_lock, announce_compiling():
             if kinds not in self._compiled:  # another thread may have been first

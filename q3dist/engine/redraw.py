@@ -4,7 +4,7 @@ It draws *units*. A unit is an item, or the sum of several whose dependence is t
 sum is then split as it was in a randomly chosen person with the same sum.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.given_score import ScoreTable, holds, move_to, new_score_table, tabulate
-from q3dist.engine.lanes import aligned, count_true, load4, load16, padded, store
+from q3dist.engine.lanes import aligned, constant, count_true, load4, load16, padded, store
 from q3dist.engine.layout import Layout, run_starts
 from q3dist.engine.parts import Part
 from q3dist.engine.streams import Stream, next_words, resume, suspend
@@ -118,7 +118,7 @@ def _draw_person(redraw: Redraw, person: int, units: int, width: int) -> None:
     for first in range(np.uint64(0), np.uint64(drawn.shape[1]), np.uint64(4)):
         a = b = c = d = int(redraw.units.totals[person])
         for position in range(units - 1, -1, -1):
-            unit = np.uint64(redraw.table.order[np.uint64(position)])
+            unit: Any = np.uint64(redraw.table.order[np.uint64(position)])
             score = _draw_score(cuts, unit, width, a, words[at])
             a, drawn[unit, first, lane] = a - score, score
             score = _draw_score(cuts, unit, width, b, words[at + one])
@@ -153,9 +153,9 @@ def restock(row: int, redraw: Redraw, stream: Stream) -> None:
                     _fill_cuts(table, row, redraw.cuts)
             _fill_words(stream, redraw.words, redraw.stock.shape[2] * units)
             if width == 1:
-                _draw_person(redraw, person, units, np.int64(1))
+                _draw_person(redraw, person, units, constant(1))
             elif width == 4:
-                _draw_person(redraw, person, units, np.int64(4))
+                _draw_person(redraw, person, units, constant(4))
             else:
                 _draw_person(redraw, person, units, width)
 

@@ -11,6 +11,7 @@ from q3dist.engine.correlate import PRESENT, RESIDUAL, Correlator
 from q3dist.engine.groups import ScoreGroups
 from q3dist.engine.lanes import (
     Lanes,
+    constant,
     convert,
     filled,
     load16,
@@ -88,7 +89,7 @@ def _fill(first: int, model: _Model, layout: Layout, work: Correlator, cap: floa
     size = min(CHUNK, layout.persons - first)
     for item, top in enumerate(layout.tops):
         if top == 1:
-            _fill_item(model, work, item, np.int64(1), first, size, cap)
+            _fill_item(model, work, item, constant(1), first, size, cap)
         else:
             _fill_item(model, work, item, top, first, size, cap)
 

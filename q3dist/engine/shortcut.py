@@ -76,7 +76,7 @@ def make_shortcut(likelihood: Likelihood, moves: Flags, origin: Floats) -> Short
     slopes = information / expected[:, None]
     slopes[np.diag_indices(len(free))] += 1e-6 + (np.diag(slopes) < 1e-6)
     pinned = origin[free] * expected
-    slopes += np.outer(origin[free], pinned) / max(origin[free] @ pinned, 1e-100)
+    slopes += np.outer(origin[free], pinned) / max(float(origin[free] @ pinned), 1e-100)
     response = aligned((padded(len(free), 2), padded(len(free), 16)), np.float32)
     response[: len(free), : len(free)] = np.linalg.inv(slopes).T
     return Shortcut(start, free, response)
