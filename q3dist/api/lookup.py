@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from q3dist.execution.mapper import Execution
 from q3dist.lookup.answer import CriticalValue
+from q3dist.lookup.answering import Ask, with_own_tables
 from q3dist.lookup.options import LookupOptions, Sources
 from q3dist.lookup.request import Request
 from q3dist.lookup.resolver import Resolver
@@ -25,10 +26,11 @@ if TYPE_CHECKING:
 def critical_value(
     *, asked: LookupOptions, sources: Sources, execution: Execution
 ) -> CriticalValue:
-    """The critical value of Q3,* or Q3,max for a study with complete data, and a verdict.
+    """The critical value of Q3,* or Q3,max for a study, and a verdict on your own value.
 
     It comes from the grid where that is precise enough. Otherwise, or with `grid=False`, the
-    design is simulated once and stored, and later questions about it compute nothing.
+    design is simulated once and stored, and later questions about it compute nothing. With
+    `thresholds` and `persons`, your own test is simulated.
 
     Parameters
     ----------
@@ -45,8 +47,8 @@ def critical_value(
     >>> round(found.value, 2), found.source
     (0.21, 'interpolated')
     """
-    request = Request(**asked.stated)
-    if sources.grid is None and (found := Resolver().from_grid(request)):
+    request = Request(asked.stated)
+    if sources.grid is None and not request.tables and (found := Resolver().from_grid(request)):
         return found  # the usual case, spared the set-up below
     with answering(sources, execution) as ask:
         return ask(request)
@@ -58,8 +60,8 @@ def critical_values(
 ) -> "xarray.Dataset":
     """A table of critical values: `value`, `error`, `range_low`, `range_high`, `source` and more.
 
-    The design's numbers, `residuals`, `extremes`, `statistic` and `alpha` may be lists. Each list
-    becomes a dimension.
+    The design's numbers, `program`, `residuals`, `extremes`, `statistic` and `alpha` may be lists.
+    Each list becomes a dimension.
 
     Parameters
     ----------
@@ -84,7 +86,8 @@ def judge_matrix(
     Parameters
     ----------
     matrix
-        A file, DataFrame or array: square, triangular, or a list of all pairs. It gives `items`.
+        A file, DataFrame or array: square, triangular, a list of all pairs, a printout of mirt
+        or TAM, or Winsteps's Table 23.99.
     sheet
         A workbook's sheet, by name or by number from 1.
     **options
@@ -98,9 +101,7 @@ def judge_matrix(
 
 
 @contextmanager
-def answering(
-    sources: Sources, execution: Execution
-) -> Iterator[Callable[[Request], CriticalValue]]:
+def answering(sources: Sources, execution: Execution) -> Iterator[Ask]:
     """Yield a function that answers requests. It reaches for Dask only if one must be simulated."""
     with closing(Resolver(**vars(sources))) as resolver, ExitStack() as stack:
         mapper = cache(lambda: stack.enter_context(execution.mapper()))
@@ -110,4 +111,7 @@ def answering(
         ) -> Iterator[Result]:
             return mapper()(function, tasks, label=label)
 
-        yield lambda request: resolver.answer(request, map_blocks)
+        yield with_own_tables(
+            lambda request: resolver.answer(request, map_blocks),
+            lambda tables, method, sampling: tables.simulate(method, sampling, map_blocks),
+        )

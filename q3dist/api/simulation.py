@@ -4,7 +4,7 @@ from q3dist.execution.mapper import Execution
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution
-from q3dist.null.simulation import simulate_design, simulate_parameters
+from q3dist.null.simulation import simulate_design
 from q3dist.null.study import Study
 from q3dist.options import takes_options
 
@@ -15,7 +15,7 @@ def simulate(
 ) -> NullDistribution:
     """Simulate the null distributions of Q3,max and Q3,*.
 
-    Give a design, or else thresholds and persons as files, DataFrames or lists.
+    Give a design, or else another program's item and person tables as files, DataFrames or lists.
 
     Parameters
     ----------
@@ -30,4 +30,4 @@ def simulate(
     with execution.mapper() as map_blocks:
         if isinstance(described, Design):
             return simulate_design(described, method, sampling, map_blocks)
-        return simulate_parameters(*described, method, sampling, map_blocks)
+        return described.simulate(method, sampling, map_blocks)

@@ -6,16 +6,19 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
-from q3dist.cli.console import progress_bars, show, show_json
+from q3dist.cli.console import progress_bars, show_json
 from q3dist.cli.options import Json, Server, with_options
+from q3dist.cli.outputs import Outputs
 from q3dist.cli.remote import calls
 from q3dist.errors import InputError, Setting
 from q3dist.execution.mapper import Execution
 from q3dist.lookup.options import LookupOptions, Sources
-from q3dist.lookup.table import LISTABLE, expand, to_csv
+from q3dist.lookup.table import LISTABLE, WORDS, expand, to_csv
 from q3dist.options import Bundle
 
 app = Typer()
+
+_MOST_PAIRS = 10
 
 
 def _with_lists(bundle: type[Bundle]) -> type[Bundle]:
@@ -30,10 +33,21 @@ def _with_lists(bundle: type[Bundle]) -> type[Bundle]:
 
 
 @app.command()
-@with_options(*map(_with_lists, LookupOptions.parts), Sources, Execution)
+@with_options(
+    *map(_with_lists, LookupOptions.parts),
+    Sources,
+    Execution,
+    Outputs,
+    without=("figures", "figure_format"),
+)
 def lookup(
     matrix: Annotated[
-        str | None, Option(help="A Q3 matrix: square, triangular or pairs.", metavar="FILE")
+        str | None,
+        Option(
+            help="Your residual correlations: a matrix, all pairs, a printout of mirt or TAM, "
+            "or Winsteps's Table 23.99.",
+            metavar="FILE",
+        ),
     ] = None,
     sheet: Annotated[str | None, Option(help="The matrix's sheet.", metavar="NAME")] = None,
     no_grid: Annotated[bool, Option("--no-grid", help="Simulate this very design.")] = False,
@@ -47,7 +61,6 @@ def lookup(
     A list, such as --n 200,500,1000, gives a CSV table.
     """
     from q3dist.api.lookup import answering
-    from q3dist.report.lookup import critical_value_text, matrix_text
 
     if (keywords["grid"] and no_grid) or (csv and as_json):
         raise InputError("Choose one of --grid and --no-grid, and one of --csv and --json.")
@@ -55,8 +68,10 @@ def lookup(
     as_table = csv or any(isinstance(value, list) for value in lists.values())
     keywords |= lists | {"grid": False if no_grid else keywords["grid"]}
     asked = LookupOptions.take(keywords).stated
-    if as_table and matrix is not None:
-        raise InputError("A matrix is judged for one design: give no lists, and no --csv.")
+    wanted = Outputs.take(keywords)
+    if as_table and (matrix or wanted.report or wanted.tables):
+        raise InputError("A matrix or a report is for one design: give no lists, and no --csv.")
+    wanted.check("lookup", inputs=[matrix, asked["persons"], *(asked["thresholds"] or ())])
 
     with ExitStack() as stack:
         client = stack.enter_context(calls(server))
@@ -74,18 +89,17 @@ def lookup(
             read = read_matrix(matrix, sheet)
             answers = [judge_pairs(read, matrix_request(read, **asked), ask)]
 
-    if as_json:
-        rows = [answer.to_dict() for answer in answers]
-        show_json({"rows": rows} if as_table else rows[0])
-    elif as_table:
-        print(to_csv(answers), end="")
+    if not as_table:
+        wanted.deliver(answers[0], as_json=as_json, top=_MOST_PAIRS)
+    elif as_json:
+        show_json({"rows": [answer.to_dict() for answer in answers]})
     else:
-        show((matrix_text if matrix else critical_value_text)(answers[0], asked["estimator"]))
+        print(to_csv(answers), end="")
 
 
 def _parse(name: str, given: list[str]) -> Any:
     """One value, or a list where an option has commas or is repeated."""
-    convert = str.lower if name in ("statistic", "residuals", "extremes") else _number
+    convert = str.lower if name in WORDS else _number
     try:
         values = [convert(part.strip()) for text in given for part in text.split(",")]
     except ValueError:

@@ -1,7 +1,7 @@
 """A small table as rows of text, and its header: a matrix, estimates, or a map of testlets."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,11 +9,15 @@ import numpy as np
 
 from q3dist.errors import InputError
 from q3dist.formats.cells import to_text
-from q3dist.formats.files import read_rows
-from q3dist.formats.sources import Source, Upload
+from q3dist.formats.delimited import Delimited
+from q3dist.formats.files import open_file
+from q3dist.formats.small_table_printouts import Numbered, is_printout, split_printout, tidied
+from q3dist.formats.sources import Source, Upload, check_shape
 
 TableSource: TypeAlias = Source | Any  # also a DataFrame, an array or lists
 
+SUMMARY_LABEL = re.compile(r"(total|sum|mean|average|avg|s\.?d\.?|min|max)( Q3| corr\w*)?:?", re.I)
+_MAX_CELLS = 10_000_000  # each becomes a string
 _SPOILT_NUMBER = re.compile(r"^#\w|^[+-]?inf(inity)?$|\d[.,]\d", re.I)
 
 
@@ -26,10 +30,43 @@ def is_file(source: TableSource) -> bool:
     return isinstance(source, str | PathLike | Upload)
 
 
-def read_small_table(source: TableSource, sheet: str | int | None = None) -> list[Row]:
-    """The rows that hold anything, all of one length. A DataFrame's first row is its header."""
-    table = read_rows(source, sheet) if is_file(source) else _rows_in_memory(source)
-    return [Row(number, cells) for number, cells in enumerate(table, 1) if any(cells)]
+class SmallTable:
+    """A file of any format, a DataFrame, whose first row is its header, an array or lists."""
+
+    def __init__(self, source: TableSource, sheet: str | int | None = None) -> None:
+        self._file = open_file(source, sheet) if is_file(source) else None
+        self._source = source
+
+    def lines(self) -> Iterator[str]:
+        """A file's text. Tabs part the cells of a workbook."""
+        if isinstance(self._file, Delimited):
+            return iter(self._file._lines())
+        return ("\t".join(map(to_text, row)) for row in (self._file.rows() if self._file else ()))
+
+    def rows(self, sections: Sequence[str] = ()) -> list[Row]:
+        """The rows that hold anything. `sections` name the part of a list printed by R."""
+        if self._file is None:
+            return to_rows(list(enumerate(_rows_in_memory(self._source), 1)))
+        is_printed = isinstance(self._file, Delimited) and is_printout(self.lines())
+        rows, width = [], 0
+        for number, row in enumerate(
+            split_printout(self.lines()) if is_printed else self._file.rows(), 1
+        ):
+            width = max(width, len(row))
+            check_shape(self._file.name, number, width, _MAX_CELLS)
+            if any(cells := list(map(to_text, row))):
+                rows.append((number, cells))
+        return to_rows(tidied(rows, sections))
+
+
+def read_small_table(source: TableSource, sections: Sequence[str] = ()) -> list[Row]:
+    return SmallTable(source).rows(sections)
+
+
+def to_rows(table: list[Numbered]) -> list[Row]:
+    """The rows that hold anything, padded to one length."""
+    width = max((len(cells) for _, cells in table), default=0)
+    return [Row(at, cells + [""] * (width - len(cells))) for at, cells in table if any(cells)]
 
 
 def _rows_in_memory(table: Any) -> list[list[str]]:
@@ -38,9 +75,7 @@ def _rows_in_memory(table: Any) -> list[list[str]]:
         table = [[""] * is_named + list(table.columns), *table.itertuples(index=is_named)]
     if not isinstance(table, Iterable) or isinstance(table, dict):
         raise InputError(f"A table must be a file, a DataFrame or a list, not {table!r}.")
-    rows = [[to_text(cell) for cell in np.array(row, object).ravel()] for row in table]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
+    return [[to_text(cell) for cell in np.array(row, object).ravel()] for row in table]
 
 
 def split_header(

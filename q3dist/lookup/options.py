@@ -6,10 +6,29 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from q3dist.grid.locations import Location
 from q3dist.method import Q3Method, Sampling
-from q3dist.null.design import STATISTICS, DesignOptions
+from q3dist.null.design import STATISTICS
+from q3dist.null.study import Study
 from q3dist.options import Bundle, Option, option
 
 Grids: TypeAlias = Location | Sequence[Location] | bool | None
+
+
+def _number(help: str) -> Any:
+    return option(None, help, typed_as=float)
+
+
+@dataclass(frozen=True)
+class Printed(Bundle):
+    heading: ClassVar[str] = "From your program's output"
+
+    largest: float | None = _number("The largest residual correlation. Alone, it tests Q3,max.")
+    mean: float | None = _number("The mean residual correlation. With the largest, it tests Q3,*.")
+    observed: float | None = _number("The statistic itself, if you have worked it out.")
+    reliability: float | None = _number(
+        "The person reliability or PSI. With it, the person SD is taken as that of the estimates, "
+        "and corrected."
+    )
+    item_sd: float | None = _number("SD of the item locations, in place of the item spread.")
 
 
 @dataclass(frozen=True)
@@ -20,7 +39,6 @@ class Question(Bundle):
         "q3_star", "The largest Q3, or that minus the mean Q3.", choices=STATISTICS
     )
     alpha: float = option(0.05, "Significance level, from 0.001 to 0.5.")
-    observed: float | None = option(None, "Your value of the statistic.", typed_as=float)
     tolerance: float | None = option(
         None,
         "Largest error, as a share of the critical value of Q3,*.",
@@ -43,7 +61,7 @@ class Sources(Bundle):
 class LookupOptions(Bundle):
     """The options that decide the answer, as stated: omissions matter, and tables take lists."""
 
-    parts: ClassVar[tuple[type[Bundle], ...]] = (DesignOptions, Question, Q3Method, Sampling)
+    parts: ClassVar[tuple[type[Bundle], ...]] = (Study, Printed, Question, Q3Method, Sampling)
     stated: dict[str, Any]
 
     @classmethod
@@ -53,8 +71,8 @@ class LookupOptions(Bundle):
     @classmethod
     def take(cls, keywords: dict[str, Any]) -> Self:
         taken = cls.__new__(cls)
-        taken._set("stated", {name: keywords.pop(name) for name in keywords.keys() & _NAMES})
+        taken._set("stated", {name: keywords.pop(name) for name in keywords.keys() & NAMES})
         return taken
 
 
-_NAMES = {each.name for each in LookupOptions.options()}
+NAMES = {each.name for each in LookupOptions.options()}

@@ -1,68 +1,89 @@
 """Answers a request from a grid, else from a stored result, else by a simulation."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from threading import Lock
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
-from q3dist import limits
 from q3dist.db.keys import ResultKey
-from q3dist.errors import InputError, Setting
 from q3dist.grid.locations import Location
 from q3dist.grid.store import GridStore
-from q3dist.lookup.answer import CriticalValue, ObservedTest, Source
-from q3dist.lookup.estimate import Estimate, Range
+from q3dist.lookup.answer import CriticalValue
+from q3dist.lookup.answering import (
+    answer_to,
+    first_replicates,
+    observed_test,
+    precise_enough,
+    simulated_answer,
+)
+from q3dist.lookup.estimate import Estimate
 from q3dist.lookup.options import Grids
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.surface import Surface, shipped_surfaces
-from q3dist.lookup.verdicts import judge
+from q3dist.lookup.verdicts import UNSURE, Case, Sample, judge, side_of
 from q3dist.method import Sampling
 from q3dist.null.blocks import BlockMapper
-from q3dist.null.distribution import NullDistribution, monte_carlo_p
+from q3dist.null.distribution import NullDistribution
 from q3dist.null.simulation import simulate_design
+from q3dist.version import METHOD_VERSION
 
 if TYPE_CHECKING:
+    from q3dist.db.cache import ResultCache
     from q3dist.db.results import ResultStore
 
 OWN_GRID_TOLERANCE: Final = 0.2  # whoever builds a grid has chosen its precision
-GROWTH: Final = 4  # of the replicates, which halves the error
-# Unless a tolerance is stated, a simulation grows no further than either of these.
-USUAL_MOST_REPLICATES: Final = 160_000
-USUAL_MOST_RESPONSES: Final = 2e10
+_REMEMBERED: Final = 500  # small samples, of which one verdict may read dozens many times over
+_SMALL: Final = 4_000
+
+Simulate = Callable[[ResultKey], NullDistribution]
+
+
+class _NotStored(Exception):
+    """Raised with the key of a simulation that is needed, where none may be started."""
+
+
+def _refuse(key: ResultKey) -> NullDistribution:
+    raise _NotStored(key)
 
 
 class Resolver:
-    """Holds the grids and the stored results. Safe to share among threads.
+    """Holds the grids and the stored results, for requests without tables. Safe among threads.
 
     Parameters
     ----------
     grid
         Paths or URLs of grids to use instead of the shipped one; False for no grid.
-    database, store
+    database, store, results
         Where results are kept: see `ResultStore`. They are opened only when a grid cannot answer.
     """
 
     def __init__(
-        self, grid: Grids = None, database: str | None = None, store: Location | None = None
+        self,
+        grid: Grids = None,
+        database: str | None = None,
+        store: Location | None = None,
+        results: "ResultStore | ResultCache | None" = None,
     ) -> None:
         self.surfaces: Sequence[Surface]
+        self._own_grids: Sequence[Location] = ()
         if grid is None or isinstance(grid, bool):
             self.surfaces = () if grid is False else shipped_surfaces()
         else:
-            places = grid if isinstance(grid, Sequence) and not isinstance(grid, str) else [grid]
-            self.surfaces = [Surface(GridStore.open(place)) for place in places]
-        self._places = database, store
-        self._results: ResultStore | None = None
-        self._opening = Lock()
+            is_list = isinstance(grid, Sequence) and not isinstance(grid, str)
+            self._own_grids = grid if is_list else [grid]  # type: ignore[assignment, list-item]
+            self.surfaces = [Surface(GridStore.open(place)) for place in self._own_grids]
+        self._places, self._results, self._opening = (database, store), results, Lock()
+        self._samples: dict[ResultKey, NullDistribution] = {}
 
     @property
-    def results(self) -> "ResultStore":
+    def results(self) -> "ResultStore | ResultCache":
         with self._opening:
             if self._results is None:
-                from q3dist.db.results import ResultStore
+                from q3dist.db.cache import ResultCache
 
-                self._results = ResultStore(*self._places)
+                self._results = ResultCache(*self._places)
             return self._results
 
     def close(self) -> None:
@@ -70,145 +91,126 @@ class Resolver:
             self._results.close()
 
     def from_grid(self, request: Request) -> CriticalValue | None:
-        """The answer of a grid that meets the tolerance. This never touches the database."""
-        for surface in self.surfaces:
-            if not surface.covers(request):
-                continue
-            estimate = surface.estimate(request)
-            usual = default_tolerance(request.alpha) if surface.is_smoothed else OWN_GRID_TOLERANCE
-            if (
-                estimate
-                and estimate.relative_error <= (request.tolerance or usual)
-                and not estimate.near_ceiling
-            ):
-                return _grid_answer(request, estimate, surface.grid)
-        return None
+        """The answer, if the grids alone give it. This never touches the database."""
+        try:
+            return self._grid_answer(
+                request, lambda case, count: _refuse(_key(request, case, count))
+            )
+        except _NotStored:
+            return None
 
     def answer_now(self, request: Request) -> CriticalValue | ResultKey:
         """The answer if it takes no simulation; else the key of the next one that it needs."""
-        return self.from_grid(request) or self._from_results(request, {})
+        try:
+            return self._answer(request, _refuse)
+        except _NotStored as lacking:
+            key: ResultKey = lacking.args[0]
+            return key
+
+    def answer(self, request: Request, map_blocks: BlockMapper) -> CriticalValue:
+        """The answer, after as many simulations as it needs."""
+        return self._answer(request, partial(self.simulate, map_blocks=map_blocks))
 
     def simulate(self, key: ResultKey, map_blocks: BlockMapper) -> NullDistribution:
         """Compute a distribution and store it."""
         results = self.results  # a database that cannot be used should fail before the work
-        null = simulate_design(
-            key.design, key.method, Sampling(key.replicates, key.seed), map_blocks
-        )
+        sampling = Sampling(key.replicates, key.seed)
+        null = simulate_design(key.design, key.method, sampling, map_blocks)
         results.save(key, null)
         return null
 
-    def answer(self, request: Request, map_blocks: BlockMapper) -> CriticalValue:
-        """The answer, after as many simulations as it needs."""
-        fresh: dict[ResultKey, NullDistribution] = {}
-        found = self.answer_now(request)
-        while isinstance(found, ResultKey):
-            fresh[found] = self.simulate(found, map_blocks)
-            found = self._from_results(request, fresh)
-        return found
+    def _answer(self, request: Request, simulate: Simulate) -> CriticalValue:
+        def sample(case: Case, count: int) -> NullDistribution:
+            key = _key(request, case, count)
+            null = self._samples.get(key) or self.results.load(key) or simulate(key)
+            if count <= _SMALL:
+                if len(self._samples) > _REMEMBERED:
+                    self._samples = {}
+                self._samples[key] = null
+            return null
 
-    def _from_results(
-        self, request: Request, fresh: dict[ResultKey, NullDistribution]
-    ) -> CriticalValue | ResultKey:
-        """Climb a fixed ladder of replicates, so that no answer depends on earlier questions."""
-        key = ResultKey(request.design, request.method, request.first_replicates, request.seed)
-        while null := fresh.get(key) or self.results.load(key):
-            replicates = _replicates_needed(request, null)
-            if replicates == key.replicates:
-                source: Source = "simulated" if key in fresh else "stored"
-                return _simulated_answer(request, key, null, source, self._range(request))
-            key = replace(key, replicates=replicates)
-        return key
+        if found := self._grid_answer(request, sample):
+            return found
+        origin: dict[str, Any] = {}
 
-    def _range(self, request: Request) -> Range | None:
-        """A grid too rough for the value can still show how much the omitted axes matter."""
-        covering = (surface for surface in self.surfaces if surface.covers(request))
-        estimates = (surface.estimate(request) for surface in covering)
-        return next((found.range for found in estimates if found and found.range), None)
+        def own_sample(count: int) -> NullDistribution:
+            key = _key(request, Case(request.design, request.method), count)
+            # What an earlier version stored is a sample of the same distribution.
+            usual = request.first_replicates if count == first_replicates(request) else count
+            earlier = range(METHOD_VERSION - 1, 0, -1)
+            for each in (key, *(replace(key, replicates=usual, method_version=x) for x in earlier)):
+                if null := self.results.load(each):
+                    break
+            else:
+                each = key
+            source = "stored" if null else "simulated"
+            origin.update(source=source, result_id=each.id, method_version=each.method_version)
+            return null or simulate(key)
 
+        null = precise_enough(request, own_sample)
+        # A grid too rough for the value can still show how much the omitted axes matter.
+        estimates = (x.estimate(request) for x in self.surfaces if not x.obstacle(request))
+        spread = next((found.range for found in estimates if found and found.range), None)
+        notes = [
+            f"The grid {place} was not used: {_why_not(surface, request)}."
+            for place, surface in zip(self._own_grids, self.surfaces, strict=False)
+        ]
+        sides = partial(self._side_on_grid, request)
+        return simulated_answer(request, null, sample, spread, sides, notes=notes, **origin)
 
-def _replicates_needed(request: Request, null: NullDistribution) -> int:
-    def excess(statistic: str, alpha: float, tolerance: float) -> float:
-        scale = null.critical_value("q3_star", alpha).value
-        error = null.critical_value(statistic, alpha).error
-        return error / (tolerance * scale) if scale > 0 and math.isfinite(error) else 0
-
-    replicates = null.replicates
-    if request.tolerance is not None:
-        wanted = replicates * excess(request.statistic, request.alpha, request.tolerance) ** 2
-        if wanted > limits.MAX_REPLICATES:
-            raise InputError(
-                Setting("tolerance", request.tolerance),
-                f" would take about {wanted:,.0f} replicates "
-                f"here; the limit is {limits.MAX_REPLICATES:,}.",
-            )
-        while replicates < wanted:
-            replicates = min(replicates * GROWTH, limits.MAX_REPLICATES)
-        return replicates
-
-    # The same test whatever was asked, so that another alpha or statistic computes nothing.
-    most = min(USUAL_MOST_REPLICATES, USUAL_MOST_RESPONSES / (null.items * null.n))
-    if request.replicates is None and replicates * GROWTH <= most:
-        for alpha in (0.05, 0.01):
-            if excess("q3_star", alpha, default_tolerance(alpha)) > 1:
-                return replicates * GROWTH
-    return replicates
-
-
-def _grid_answer(request: Request, estimate: Estimate, grid: GridStore) -> CriticalValue:
-    spread, test = estimate.range, None
-    if (observed := request.observed) is not None:
-        verdict = judge(request, observed, estimate.value, estimate.error, spread)
-        test = ObservedTest(observed, *estimate.p_value(observed), *verdict)
-    return CriticalValue(
-        request.statistic,
-        request.alpha,
-        estimate.value,
-        estimate.error,
-        "grid" if estimate.on_node else "interpolated",
-        request.design,
-        request.method,
-        request.omitted,
-        range=spread and (spread.low, spread.high),
-        range_over=spread.over if spread else {},
-        can_detect=True,
-        seed=grid.spec.seed,
-        method_version=grid.method_version,
-        test=test,
-    )
-
-
-def _simulated_answer(
-    request: Request, key: ResultKey, null: NullDistribution, source: Source, spread: Range | None
-) -> CriticalValue:
-    found = null.critical_value(request.statistic, request.alpha)
-    if not math.isfinite(found.value):
-        raise InputError(
-            "This design has no critical value: nearly all of its data sets have no pair of items "
-            "that can be tested. It is too small, or too far off target."
+    def _grid_answer(self, request: Request, sample: Sample) -> CriticalValue | None:
+        for surface in self.surfaces:
+            found = None if surface.obstacle(request) else surface.estimate(request)
+            if found and _is_precise(found, surface, request) and not found.near_ceiling:
+                break
+        else:
+            return None
+        spread, test = found.range, None
+        if (observed := request.observed) is not None:
+            side = side_of(observed, found.value - found.error, found.value + found.error)
+            judged = judge(request, side, spread, sample, partial(self._side_on_grid, request))
+            test = observed_test(request, *found.p_value(observed), judged)
+        return answer_to(
+            request,
+            test,
+            value=found.value,
+            error=found.error,
+            source="grid" if found.on_node else "interpolated",
+            range=spread and (spread.low, spread.high),
+            range_over=spread.over if spread else {},
+            can_detect=True,
+            seed=surface.spec.seed,
+            method_version=surface.grid.method_version,
         )
-    test = None
-    if (observed := request.observed) is not None:
-        p_value = null.p_value(request.statistic, observed)
-        is_bound = p_value == monte_carlo_p(0, null.replicates)
-        verdict, needs = judge(request, observed, found.value, found.error, spread)
-        if not found.can_detect and verdict not in ("dependence", "undecided"):
-            verdict = "cannot_detect"
-        test = ObservedTest(observed, p_value, "below" if is_bound else None, verdict, needs)
-    return CriticalValue(
-        request.statistic,
-        request.alpha,
-        found.value,
-        found.error,
-        source,
-        request.design,
-        request.method,
-        request.omitted,
-        range=spread and (min(spread.low, found.value), max(spread.high, found.value)),
-        range_over=spread.over if spread else {},
-        can_detect=found.can_detect,
-        seed=key.seed,
-        method_version=key.method_version,
-        replicates=key.replicates,
-        result_id=key.id,
-        test=test,
-    )
+
+    def _side_on_grid(self, request: Request, case: Case) -> int:
+        assert case.design is not None and request.observed is not None
+        asked = copy(request)
+        asked.study, asked.method, asked.omitted = case.design, case.method, ()
+        for surface in self.surfaces:
+            found = None if surface.obstacle(asked) else surface.estimate(asked)
+            if found and not found.near_ceiling:
+                return side_of(
+                    request.observed, found.value - found.error, found.value + found.error
+                )
+        return UNSURE
+
+
+def _key(request: Request, case: Case, replicates: int) -> ResultKey:
+    assert case.design is not None
+    return ResultKey(case.design, case.method, replicates, request.seed)
+
+
+def _is_precise(found: Estimate, surface: Surface, request: Request) -> bool:
+    usual = default_tolerance(request.alpha) if surface.is_smoothed else OWN_GRID_TOLERANCE
+    return found.relative_error <= (request.tolerance or usual)
+
+
+def _why_not(surface: Surface, request: Request) -> str:
+    if obstacle := surface.obstacle(request):
+        return surface.explain(obstacle, request)
+    if (found := surface.estimate(request)) is None:
+        return "a cell that is needed is unfinished, or has too few replicates for this alpha"
+    if found.near_ceiling:
+        return "the critical value is too near 1 to interpolate"
+    return f"its error here is {found.relative_error:.1%}, which is over the tolerance"

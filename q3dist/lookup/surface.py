@@ -13,6 +13,7 @@ from q3dist.grid.store import GridStore
 from q3dist.lookup.estimate import Estimate, Level
 from q3dist.lookup.request import Request
 from q3dist.method import RESIDUALS
+from q3dist.null.design import Design
 
 
 class Surface:
@@ -25,19 +26,31 @@ class Surface:
         self.alphas = read_alphas(grid, "knot" if self.is_smoothed else "probability")
         self._blocks: dict[tuple[int, str], NDArray[np.float32]] = {}
 
-    def covers(self, request: Request) -> bool:
+    def obstacle(self, request: Request) -> str | None:
+        """The axis on which the request lies outside the grid, or "method"."""
         design, spec = request.design, self.spec
-        sizes = self.axes[2].nodes
-        return (
-            design.categories in spec.categories
-            and spec.items[0] <= design.items <= spec.items[-1]
-            and spec.n[0] <= design.n <= spec.n[-1]
-            and sizes[0] <= abs(design.targeting) <= sizes[-1]
-            and spec.person_sd[0] <= design.person_sd <= spec.person_sd[-1]
-            and spec.item_spread[0] <= design.item_spread <= spec.item_spread[-1]
-            and (design.categories == 2 or design.threshold_gap == spec.threshold_gap)
-            and spec.serves(request.method)
-        )
+        if design.categories not in spec.categories:
+            return "categories"
+        for axis, value in zip(self.axes, _point(design), strict=True):
+            if not axis.nodes[0] <= value <= axis.nodes[-1]:
+                return axis.name
+        if design.categories > 2 and design.threshold_gap != spec.threshold_gap:
+            return "threshold_gap"
+        return None if spec.serves(request.method) else "method"
+
+    def explain(self, obstacle: str, request: Request) -> str:
+        if obstacle == "method":
+            held, asked = vars(self.spec.method), vars(request.method)
+            differ = (x for x in held if held[x] != asked[x] and x not in ("residuals", "program"))
+            return "it holds Q3 computed with " + ", ".join(
+                f"{name.replace('_', ' ')} {held[name]} (not {asked[name]})" for name in differ
+            )
+        nodes = np.ravel(getattr(self.spec, obstacle))
+        span = ", ".join(f"{x:g}" for x in nodes)
+        if obstacle != "categories" and len(nodes) > 1:
+            span = f"{nodes[0]:g} to {nodes[-1]:g}"
+        value = getattr(request.design, obstacle)
+        return f"it covers {obstacle.replace('_', ' ')} {span}, not {value:g}"
 
     def estimate(self, request: Request) -> Estimate | None:
         """None where a cell that is needed is unfinished, or has too few replicates for alpha."""
@@ -57,7 +70,7 @@ class Surface:
 
     def _estimate(self, request: Request, order: int) -> Estimate | None:
         design, curves_shape = request.design, (len(Curves._fields), len(self.alphas))
-        point = design.items, design.n, abs(design.targeting), design.person_sd, design.item_spread
+        point = _point(design)
         nodes, weights, remoteness, sags = zip(
             *[axis.stencil(value, order) for axis, value in zip(self.axes, point, strict=True)],
             strict=True,
@@ -84,6 +97,10 @@ class Surface:
                 plane = weights[3] @ plane[nodes[3]].swapaxes(0, 1)
             estimate.range = estimate.range_among(plane.reshape(-1, *curves_shape), over)
         return estimate
+
+
+def _point(design: Design) -> tuple[float, ...]:
+    return design.items, design.n, abs(design.targeting), design.person_sd, design.item_spread
 
 
 @cache

@@ -17,7 +17,8 @@ from q3dist.lookup.request import Request
 if TYPE_CHECKING:
     import xarray
 
-LISTABLE: Final = (*AXES, "threshold_gap", "residuals", "extremes", "statistic", "alpha")
+WORDS: Final = ("program", "residuals", "extremes", "statistic")
+LISTABLE: Final = (*AXES, "threshold_gap", *WORDS, "alpha")
 MAX_ROWS: Final = 100_000
 
 
@@ -36,7 +37,8 @@ def expand(keywords: Mapping[str, Any]) -> tuple[dict[str, list[Any]], list[Requ
     if rows > MAX_ROWS:
         raise InputError(f"The table would have {rows:,} rows; the limit is {MAX_ROWS:,}.")
     combinations = (dict(zip(lists, row, strict=True)) for row in product(*lists.values()))
-    return lists, [Request(**{**keywords, **combination}) for combination in combinations]
+    first = Request(dict(keywords), **next(combinations))
+    return lists, [first, *(first.changed(**combination) for combination in combinations)]
 
 
 def to_dataset(lists: dict[str, list[Any]], answers: Sequence[CriticalValue]) -> "xarray.Dataset":
@@ -52,7 +54,7 @@ def to_dataset(lists: dict[str, list[Any]], answers: Sequence[CriticalValue]) ->
         for name in rows[0]
         if name not in LISTABLE
     }
-    return xarray.Dataset(variables, {name: rows[0][name] for name in LISTABLE} | lists)
+    return xarray.Dataset(variables, {x: rows[0][x] for x in LISTABLE if x in rows[0]} | lists)
 
 
 def to_csv(answers: Sequence[CriticalValue]) -> str:
@@ -70,7 +72,8 @@ def to_csv(answers: Sequence[CriticalValue]) -> str:
 def _row(answer: CriticalValue) -> dict[str, Any]:
     low, high = answer.range or (None, None)
     row = {
-        **vars(answer.design),
+        **(vars(answer.design) if answer.design else {}),
+        **({"program": answer.method.program} if answer.method.program else {}),
         "residuals": answer.method.residuals,
         "extremes": answer.method.extremes,
         "statistic": answer.statistic,

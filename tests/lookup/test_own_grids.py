@@ -60,20 +60,23 @@ def test_between_nodes_the_error_covers_a_fresh_simulation(small, home, statisti
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "reason"),
     [
-        {"items": 16},
-        {"n": 199},
-        {"categories": 3},
-        {"targeting": -2.001},
-        {"person_sd": 1.01},
-        {"item_spread": 1.99},
-        {"extremes": "drop"},
-        {"tolerance": 0.015},
+        ({"items": 16}, "it covers items 10 to 15, not 16"),
+        ({"n": 199}, "not 199"),
+        ({"categories": 3}, "it covers categories 2, not 3"),
+        ({"targeting": -2.001}, "targeting"),
+        ({"person_sd": 1.01}, "it covers person sd 1, not 1.01"),
+        ({"item_spread": 1.99}, "item spread"),
+        ({"extremes": "drop"}, "extremes keep (not drop)"),
+        ({"tolerance": 0.015}, "over the tolerance"),
     ],
 )
-def test_nothing_is_extrapolated_or_snapped(small, change):
-    assert q3dist.critical_value(**STUDY | change, grid=small).source == "simulated"
+def test_nothing_is_extrapolated_or_snapped(small, change, reason):
+    found = q3dist.critical_value(**STUDY | change, grid=small)
+    assert found.source == "simulated"
+    assert found.notes[0].startswith(f"The grid {small} was not used")
+    assert reason in found.notes[0]
 
 
 def test_only_unfinished_cells_that_are_needed_cause_a_simulation(tmp_path):
@@ -90,15 +93,21 @@ def test_only_unfinished_cells_that_are_needed_cause_a_simulation(tmp_path):
 def test_few_replicates_serve_only_the_alphas_that_they_reach(tmp_path):
     q3dist.build_grid(NODE | {"targeting": 0, "replicates": 200}, tmp_path / "grid")
     asked = NODE | {"targeting": 0, "grid": tmp_path / "grid"}
-    found = q3dist.critical_value(**asked, observed=0.9)
+    found = q3dist.critical_value(
+        **asked, observed=0.9, residuals="raw", extremes="keep", estimator="wle"
+    )
     assert (found.source, found.test.p_bound) == ("grid", "below")
     assert found.p_value >= 1 / 201
     assert q3dist.critical_value(**asked, alpha=0.001).source == "simulated"
 
 
-def test_a_narrow_range_gives_no_verdict(tmp_path):
-    q3dist.build_grid(NODE | {"person_sd": [0.9, 1.1], "replicates": 1000}, tmp_path / "grid")
+def test_a_narrow_range_does_not_settle_a_verdict(tmp_path):
+    q3dist.build_grid(NODE | {"person_sd": [0.9, 1.1], "replicates": 20_000}, tmp_path / "grid")
     stated = {"residuals": "raw", "extremes": "keep", "estimator": "wle", "item_spread": 2}
-    found = q3dist.critical_value(**NODE, **stated, observed=0.9, grid=tmp_path / "grid")
+    asked = NODE | stated | {"grid": tmp_path / "grid"}
+    found = q3dist.critical_value(**asked)
     assert found.range_over == {"person_sd": (0.9, 1.1)}
-    assert (found.verdict, found.test.needs) == ("undecided", ("person_sd",))
+    wide = q3dist.critical_value(**NODE, **stated)
+    between = wide.range[1]
+    assert found.range[1] + 2 * found.error < between
+    assert q3dist.critical_value(**asked, observed=between).test.needs == ("person_sd",)

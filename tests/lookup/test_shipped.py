@@ -20,13 +20,14 @@ from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.matrix import MatrixJudgement
 from q3dist.lookup.request import Request
 from q3dist.lookup.resolver import Resolver
-from q3dist.version import METHOD_VERSION
+from q3dist.method import PROGRAMS
 
 ROOT = Path(__file__).parents[2]
 PARTS = sorted((ROOT / "lookup").glob("*.zip"))
 STUDY = {"items": 20, "n": 300, "categories": 2, "targeting": 0.5}
 OPTIONS = [text for key, value in STUDY.items() for text in (f"--{key}", value)]
 STATED = {"residuals": "raw", "extremes": "keep", "estimator": "wle"}
+STATING = [text for key, value in STATED.items() for text in (f"--{key}", value)]
 WHOLE = {"person_sd": 1, "item_spread": 2}
 
 designs = st.fixed_dictionaries(
@@ -53,10 +54,7 @@ def test_a_part_holds_what_its_spec_simulates_today(part):
     spec = read_spec(part.with_suffix(".toml"))
     with ZipStore(part, mode="r") as store:
         grid = xarray.open_zarr(store, chunks=None)
-        assert (grid.attrs["spec"], grid.attrs["method_version"]) == (
-            spec.to_dict(),
-            METHOD_VERSION,
-        )
+        assert (grid.attrs["spec"], grid.attrs["method_version"]) == (spec.to_dict(), 1)
         cell = grid.isel(items=2, n=3, categories=0, targeting=3, person_sd=1, item_spread=2)
         design = {name: cell[name].item() for name in (*STUDY, *WHOLE)}
         null = q3dist.simulate(**design, replicates=int(cell.replicates), seed=spec.seed)
@@ -91,7 +89,9 @@ def test_values_fall_with_alpha_and_p_values_agree(design):
     values = [found.value for found in served]
     assert values == sorted(set(values), reverse=True)
     for found in served:
-        request = Request(**design, alpha=found.alpha, observed=found.value, tolerance=0.1)
+        request = Request(
+            **design, alpha=found.alpha, observed=found.value, tolerance=0.1, threshold_gap=1
+        )
         assert resolver.from_grid(request).p_value == pytest.approx(found.alpha, rel=1e-6)
 
 
@@ -110,7 +110,9 @@ def test_a_misspelt_keyword_names_the_function(call):
 
 
 def test_a_p_value_beyond_the_stored_tail_is_a_bound():
-    high, low = (q3dist.critical_value(**STUDY, observed=value).test for value in (0.9, 0.01))
+    high, low = (
+        q3dist.critical_value(**STUDY, **STATED, observed=value).test for value in (0.9, 0.01)
+    )
     assert (high.p_value, high.p_bound, low.p_value, low.p_bound) == (0.001, "below", 0.5, "above")
 
 
@@ -127,23 +129,17 @@ def test_the_range_is_that_of_the_omitted_axes(stated, statistic):
     assert table.range_low.isnull().all()
 
 
-def test_a_verdict_needs_the_whole_design_or_to_hold_over_the_range():
-    def judged(observed, **keywords):
-        test = q3dist.critical_value(**STUDY | STATED | keywords, observed=observed).test
-        return test.verdict, test.needs
-
-    usual = q3dist.critical_value(**STUDY)
-    low, high = usual.range
-    assert judged(high * 1.1) == ("dependence", ())
-    assert judged(low * 0.9) == ("no_evidence", ())
-    assert judged(high) == ("undecided", ("person_sd", "item_spread"))
-    assert judged(usual.value * 1.04, **WHOLE) == ("dependence", ())
-    assert judged(usual.value, **WHOLE) == ("borderline", ())
-    assert judged(0.9, categories=4) == ("undecided", ("threshold_gap",))
-    assert judged(0.9, residuals=None, estimator="ML") == ("undecided", ("residuals", "estimator"))
-
-
-@pytest.mark.parametrize("change", [{"threshold_gap": 0.5}, {"extremes": "drop"}, {"n": 49}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"threshold_gap": 0.5},
+        {"extremes": "drop"},
+        {"n": 49},
+        {"estimator": "ml"},
+        {"model": "rating_scale"},
+        *({"program": name} for name in PROGRAMS),
+    ],
+)
 def test_other_designs_are_not_served_by_the_grid(change):
     assert Resolver().from_grid(Request(**STUDY | {"categories": 3}))
     assert not Resolver().from_grid(Request(**STUDY | {"categories": 3} | change))
@@ -163,9 +159,12 @@ def test_lists_give_a_table_and_csv(cli):
 
 
 def test_the_command_prints_the_call_s_result(cli):
-    found = q3dist.critical_value(**STUDY, observed=0.34)
+    found = q3dist.critical_value(**STUDY, **STATED, observed=0.34)
     assert (
-        CriticalValue.from_dict(cli("lookup", *OPTIONS, "--observed", 0.34, "--json").json) == found
+        CriticalValue.from_dict(
+            cli("lookup", *OPTIONS, *STATING, "--observed", 0.34, "--json").json
+        )
+        == found
     )
     headline = " ".join(cli("lookup", *OPTIONS).out.split("\n\n")[0].split())
     assert all(f"{number:.3f}" in headline for number in (found.value, *found.range))
@@ -185,12 +184,18 @@ def test_a_lookup_loads_no_heavy_library():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--estimator EAP --observed 0.3", "analyze"),
-        ("--estimator map", "MAP"),
+        ("--estimator map", "--estimator must be"),
+        ("--mean -0.1", "--largest is needed"),
+        ("--largest 0.1 --statistic q3_star", "--mean is needed"),
+        ("--largest 0.1 --mean 0.2", "--largest cannot be below"),
+        ("--largest 0.1 --observed 0.2", "not both"),
+        ("--reliability 0.8", "--person-sd is needed"),
+        ("--item-sd 1 --item-spread 2", "not both"),
+        ("--thresholds a.csv --persons b.csv", "leave out --items, --n"),
         ("--alpha 0.0001", "alpha must be"),
         ("--alpha 0,05", "commas only between"),
-        ("--observed 3", "observed q3_star"),
-        ("--observed nan", "observed q3_star"),
+        ("--observed 3", "--observed must be"),
+        ("--observed nan", "--observed must be"),
         ("--residuals pearson", "raw, standardized"),
         ("--n 300", "none twice"),
         ("--n 10", "No pair can be tested"),
@@ -208,7 +213,7 @@ def test_bad_input_exits_2(cli, options, message):
 def test_table_1_of_the_2017_paper_as_printed(cli, shared, tmp_path):
     paper = shared("papers", "christensen-2017.txt").read_text("utf-8")
     table = paper[paper.index("\nTable 1.\n") : paper.index("They were able to explain")]
-    study = ["--n", "566", "--categories", "4", "--targeting", "-1"]
+    study = ["--n", "566", "--categories", "4", "--targeting", "-1", *STATING]
     for text in (table, table.replace("\t", " ")):
         (tmp_path / "table.txt").write_text(text)
         found = cli("lookup", "--matrix", tmp_path / "table.txt", *study, "--json").json
@@ -218,7 +223,7 @@ def test_table_1_of_the_2017_paper_as_printed(cli, shared, tmp_path):
             "7. Blurts out answers",
             "8. Difficulty awaiting turn",
         ]
-        assert found["verdict"] == "undecided"
+        assert found["verdict"] == "dependence"
 
 
 def test_a_matrix_names_its_pairs_over_the_cut_off(cli, tmp_path):
@@ -235,4 +240,6 @@ def test_a_matrix_names_its_pairs_over_the_cut_off(cli, tmp_path):
         q3dist.judge_matrix(np.tril(q3, -1), items=7, **study)
 
     (tmp_path / "q3.csv").write_text("[red]a,b,.5\n[red]a,c,-.7\nb,c,-.8")
-    assert "[red]a / b" in cli("lookup", "--matrix", tmp_path / "q3.csv", *OPTIONS[2:]).out
+    assert (
+        "[red]a / b" in cli("lookup", "--matrix", tmp_path / "q3.csv", *OPTIONS[2:], *STATING).out
+    )

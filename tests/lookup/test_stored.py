@@ -13,6 +13,7 @@ from q3dist.lookup.resolver import Resolver
 from q3dist.null.blocks import map_in_turn
 
 OFF_GRID = {"items": 6, "n": 150, "categories": 2, "targeting": 0.7, "person_sd": 3}
+STATED = {"residuals": "raw", "extremes": "keep", "estimator": "wle", "item_spread": 2}
 
 
 def fail(*_):
@@ -48,7 +49,7 @@ def test_a_tighter_tolerance_is_met_and_changes_no_other_answer():
 
 
 def test_answering_now_is_apart_from_simulating():
-    resolver, request = Resolver(), Request(**OFF_GRID, replicates=999, observed=1.5)
+    resolver, request = Resolver(), Request(**OFF_GRID, replicates=999, observed=1.5, **STATED)
     key = resolver.answer_now(Request.from_dict(json.loads(json.dumps(request.to_dict()))))
     assert key == ResultKey(request.design, request.method, 999, 0)
     resolver.simulate(key, map_in_turn)

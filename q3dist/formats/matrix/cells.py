@@ -2,6 +2,9 @@
 
 import math
 import re
+from contextlib import suppress
+
+import numpy as np
 
 from q3dist import limits
 from q3dist.errors import whole_number
@@ -13,12 +16,32 @@ _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
 
 
 def filled(row: Row) -> list[str]:
-    return [cell for cell in row.cells if not is_blank(cell)]
+    return [cell for cell in row.cells if cell[-1:].isdigit() or not is_blank(cell)]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell) if cell[-1].isdigit() else to_number(cell.rstrip("* "))
+    except ValueError:
+        return to_number(cell)
 
 
 def correlation(cell: str) -> float | None:
-    number = to_number(cell.rstrip("* ")) if cell and not cell.isalpha() else None
+    number = _number(cell) if cell and not cell.isalpha() else None
     return number if number is not None and abs(number) <= 1 + 1e-6 else None
+
+
+def last_correlations(cells: list[str]) -> list[float]:
+    """The run of correlations with which the cells end."""
+    values: list[float] = []
+    with suppress(ValueError):  # plain numbers, which most are, need no call of their own
+        values.extend(map(float, reversed(cells)))
+    del values[np.argmin([*(np.abs(values) <= 1).tolist(), False]) :]
+    for cell in reversed(cells[: len(cells) - len(values)]):
+        if (value := correlation(cell)) is None:
+            break
+        values.append(value)
+    return values[::-1]
 
 
 def is_blank(cell: str) -> bool:
@@ -27,7 +50,7 @@ def is_blank(cell: str) -> bool:
 
 
 def is_name(cell: str) -> bool:
-    return cell.isdecimal() or (bool(cell) and to_number(cell.rstrip("* ")) is None)
+    return cell.isdecimal() or (bool(cell) and _number(cell) is None)
 
 
 def check_item_count(count: int) -> None:

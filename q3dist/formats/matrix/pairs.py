@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from q3dist.arrays import Floats
-from q3dist.errors import InputError
+from q3dist.errors import InputError, Place
 from q3dist.formats.matrix.cells import (
     ROUNDING,
     check_item_count,
@@ -22,7 +22,7 @@ _MAX_LIST_COLUMNS = 20
 
 def read_pair_list(rows: list[Row]) -> tuple[list[str], Floats] | None:
     """None unless two columns name items from one set."""
-    if any(len(filled(row)) > _MAX_LIST_COLUMNS and len(row.cells) > len(rows) / 2 for row in rows):
+    if any(len(row.cells) > len(rows) / 2 and len(filled(row)) > _MAX_LIST_COLUMNS for row in rows):
         return None
     body = [
         row
@@ -66,7 +66,8 @@ def read_pair_list(rows: list[Row]) -> tuple[list[str], Floats] | None:
         ):
             continue
         if (value := correlation(row.cells[at])) is None:
-            raise InputError(f"Row {row.number}: {row.cells[at]!r} is not a correlation.")
+            message = f"Row {row.number}: {row.cells[at]!r} is not a correlation."
+            raise InputError(message, place=Place(row.number))
         first, second = position[names[0]], position[names[1]]
         if abs(q3[first, second] - value) > ROUNDING:
             raise InputError(

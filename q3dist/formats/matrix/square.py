@@ -15,6 +15,7 @@ from q3dist.formats.matrix.cells import (
     filled,
     is_blank,
     is_name,
+    last_correlations,
 )
 from q3dist.formats.small_table import Row
 
@@ -59,7 +60,7 @@ def read_table(rows: list[Row]) -> tuple[list[str], Floats]:
 
 def _text_column_first(rows: list[Row]) -> list[Row]:
     """A last column of text holds the labels if the rows have none, and remarks otherwise."""
-    data = [row.cells for row in rows if not all(map(is_name, filled(row)))]
+    data = [row.cells for row in rows if not all(is_name(x) or is_blank(x) for x in row.cells)]
     lasts = [cells[-1] for cells in data]
     if len(data) < 2 or any(is_blank(cell) or correlation(cell) is not None for cell in lasts):
         return rows
@@ -68,12 +69,8 @@ def _text_column_first(rows: list[Row]) -> list[Row]:
 
 
 def _split_row(cells: list[str], least_label: int) -> tuple[str, list[float]]:
-    values: list[float] = []
-    for cell in reversed(cells[least_label:]):
-        if (value := correlation(cell)) is None:
-            break
-        values.append(value)
-    return " ".join(cells[: len(cells) - len(values)]), values[::-1]
+    values = last_correlations(cells[least_label:])
+    return " ".join(cells[: len(cells) - len(values)]), values
 
 
 def _check_is_not_data(number: int, cells: list[str]) -> None:

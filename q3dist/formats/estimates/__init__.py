@@ -1,0 +1,1 @@
+"""Item and person tables, as other programs save or print them."""
