@@ -40,7 +40,7 @@ class SmallTable:
     def lines(self) -> Iterator[str]:
         """A file's text. Tabs part the cells of a workbook."""
         if isinstance(self._file, Delimited):
-            return iter(self._file._lines())
+            return iter(self._file.lines())
         return ("\t".join(map(to_text, row)) for row in (self._file.rows() if self._file else ()))
 
     def rows(self, sections: Sequence[str] = ()) -> list[Row]:
