@@ -1,6 +1,6 @@
 """How Q3 is computed, and how many replicates judge it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Final, Self
 
 from q3dist import limits
@@ -34,6 +34,10 @@ PROGRAMS: Final[dict[str, dict[str, str]]] = {
 
 _FROM_POSTERIOR: Final = ("eap", "posterior")
 _ALWAYS_LISTED: Final = ("residuals", "extremes", "min_pair_n")
+
+
+class _Unstated(str):
+    """A model that the user left out, so that their data file may choose it."""
 
 
 def _choice(help: str, *choices: str) -> Any:
@@ -88,11 +92,19 @@ class Q3Method(Bundle):
     @classmethod
     def of(cls, **stated: Any) -> Self:
         """The program's method, if one is named, with the other stated options in its place."""
+        has_model = "model" in stated
         if (program := stated.get("program")) is not None:
             stated = PROGRAMS[one_of("program", program, list(PROGRAMS))] | stated
         if str(stated.get("estimator")).lower() in _FROM_POSTERIOR:
             stated.setdefault("item_estimator", "mml")
-        return cls(**stated)
+        method = cls(**stated)
+        if not has_model:
+            method._set("model", _Unstated(method.model))
+        return method
+
+    def for_data(self, model: str | None) -> Self:
+        """With the model that a control file names, unless the user stated one."""
+        return replace(self, model=model) if model and isinstance(self.model, _Unstated) else self
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON. Without a program, most are left out at their default."""
