@@ -13,6 +13,7 @@ from q3dist.client.connection import Connection
 from q3dist.client.jobs import Job, JobTimeout, deadline_after
 from q3dist.errors import one_of, real_number, whole_number
 from q3dist.lookup.answer import CriticalValue
+from q3dist.lookup.answering import with_own_tables
 from q3dist.lookup.request import Request
 
 if TYPE_CHECKING:
@@ -156,7 +157,10 @@ class Client:
         """Take from `keywords` those that are no part of the question."""
         requests.drop_execution_options(keywords)
         grid, progress = keywords.pop("grid", None), keywords.pop("progress", None)
-        return partial(self._answer, requests.uses_grid(grid), progress)
+        return with_own_tables(
+            partial(self._answer, requests.uses_grid(grid), progress),
+            lambda *study: self._collect(self._post(requests.null_job(*study)), progress),
+        )
 
     def _answer(self, grid: bool, progress: Progress | None, request: Request) -> CriticalValue:
         query = requests.lookup_query(request, grid)

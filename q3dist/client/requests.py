@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Final
 
-from q3dist.arrays import to_json_types
 from q3dist.errors import InputError, Setting
 from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.design import Design
-from q3dist.null.simulation import check_parameters
+from q3dist.null.own_tables import Parameters
 from q3dist.null.study import Study
 from q3dist.options import takes_options
 from q3dist.version import METHOD_VERSION
@@ -40,16 +39,23 @@ def lookup_query(request: Request, grid: bool) -> Body:
 
 
 def lookup_job(*, grid: bool | None = None, **keywords: Any) -> Body:
-    return {"kind": "critical_value", **lookup_query(Request(**keywords), uses_grid(grid))}
+    if (request := Request(**keywords)).tables:
+        raise InputError(
+            "A lookup with ", Setting("thresholds"), " is several jobs: call it instead."
+        )
+    return {"kind": "critical_value", **lookup_query(request, uses_grid(grid))}
 
 
 @takes_options()
 def simulation_job(*, study: Study, method: Q3Method, sampling: Sampling) -> Body:
+    return null_job(study.described(), method, sampling)
+
+
+def null_job(study: Design | Parameters, method: Q3Method, sampling: Sampling) -> Body:
     body = {**vars(method), **vars(sampling), "method_version": METHOD_VERSION}
-    if isinstance(described := study.described(), Design):
-        return {"kind": "design", **vars(described), **body}
-    check_parameters(*described)
-    return {"kind": "parameters", **to_json_types(described._asdict()), **body}
+    if isinstance(study, Design):
+        return {"kind": "design", **vars(study), **body}
+    return {"kind": "parameters", **study.to_dict(), **body}
 
 
 def bootstrap_job(request: "BootstrapRequest") -> Body:

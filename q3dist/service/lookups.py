@@ -14,23 +14,43 @@ from q3dist.grid.spec import GridSpec
 from q3dist.grid.status import GridStatus, survey
 from q3dist.grid.store import GridStore
 from q3dist.lookup.answer import CriticalValue
+from q3dist.lookup.options import Grids
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.resolver import Resolver
 from q3dist.lookup.surface import Surface
 from q3dist.null.blocks import BlockMapper
+from q3dist.null.cost import replicate_seconds
+from q3dist.null.distribution import NullDistribution
 from q3dist.service.settings import Settings
 from q3dist.version import METHOD_VERSION
 
 log = logging.getLogger(__name__)
 
 
+class _LimitedResolver(Resolver):
+    """An answer can need more simulations than were foreseen. Each is held to the limits."""
+
+    def __init__(self, grid: Grids, results: ResultStore, settings: Settings) -> None:
+        super().__init__(grid, results=results)
+        self._settings = settings
+
+    def simulate(self, key: ResultKey, map_blocks: BlockMapper) -> NullDistribution:
+        self._settings.check_cost(key_seconds(key))
+        self._settings.check_replicates(key.replicates)
+        return super().simulate(key, map_blocks)
+
+
+def key_seconds(key: ResultKey) -> float:
+    return key.replicates * replicate_seconds(key.design)
+
+
 class Lookups:
-    """Answers what needs no simulation. Safe to share among threads."""
+    """Safe to share among threads."""
 
     def __init__(self, settings: Settings) -> None:
         self.results = ResultStore(settings.database, settings.store, evictable=True)
-        self._grids, self.stored = Resolver(settings.grid or None), Resolver(False)
-        self._grids._results = self.stored._results = self.results
+        self._grids = _LimitedResolver(settings.grid or None, self.results, settings)
+        self.stored = _LimitedResolver(False, self.results, settings)
         self._extensions: dict[str, Surface] = {}
 
     def close(self) -> None:
@@ -46,6 +66,10 @@ class Lookups:
             return self.stored.answer_now(request)
         found = self.from_grid(request) or self._from_extensions(request)
         return found or self._grids.answer_now(request)
+
+    def answer(self, request: Request, map_blocks: BlockMapper, *, grid: bool) -> CriticalValue:
+        """The answer, after the simulations that it needs."""
+        return (self._grids if grid else self.stored).answer(request, map_blocks)
 
     def extend(self, spec: GridSpec, map_blocks: BlockMapper) -> GridStatus:
         """Build a grid, or the rest of it, in a place that follows from its spec alone."""
@@ -64,10 +88,11 @@ class Lookups:
         return f"{self.results.location.rstrip('/')}/grids/{grid_id}"
 
     def _from_extensions(self, request: Request) -> CriticalValue | None:
+        if not (listed := complete_grids(self.results.database)):
+            return None
         # One user's rough grid must not make everybody's answers rough.
-        strict = replace(request, tolerance=request.tolerance or default_tolerance(request.alpha))
+        strict = request.changed(tolerance=request.tolerance or default_tolerance(request.alpha))
         resolver = Resolver(False)
-        listed = complete_grids(self.results.database)
         before = self._extensions
         opened = self._extensions = {each: before[each] for each in listed if each in before}
         for grid_id in listed:

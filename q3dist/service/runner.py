@@ -159,12 +159,10 @@ class Runner:
 
     def _compute(self, running: _Running) -> Callable[[], bool]:
         """Do the work, and return the call that records its result."""
-        asked, result = read_job_request(running.attempt.request), None
-        while result is None:
-            work = plan(asked, self._lookups, self._settings)
-            self._check(running, work.seconds)
-            with self._cluster.mapper(running.account, running.report) as map_blocks:
-                result = work.run(map_blocks)
+        work = plan(read_job_request(running.attempt.request), self._lookups, self._settings)
+        self._check(running, work.seconds)
+        with self._cluster.mapper(running.account, running.report) as map_blocks:
+            result = work.run(map_blocks)
         text = to_json(result, inf_nan_mode="null").decode()
         # What was stored is found in the store, from which it may be deleted.
         return partial(

@@ -109,6 +109,9 @@ class ParametersJob(_Versioned):
     kind: Literal["parameters"]
     thresholds: list[Numbers] = Field(max_length=limits.MAX_ITEMS, fail_fast=True)
     persons: Numbers
+    scores: Numbers | None = Field(None, description="Each person's, to draw responses given it.")
+    counts: Numbers | None = Field(None, description="With the scores: each person's answers.")
+    fitted_model: str | None = Field(None, description="It replaces a program's default model.")
 
 
 class BootstrapJob(_Versioned):

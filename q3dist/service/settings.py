@@ -102,6 +102,11 @@ class Settings(BaseSettings):
                 ", or run it on your own machine.",
             )
 
+    def check_replicates(self, replicates: int) -> None:
+        if replicates > self.max_replicates:
+            limit = f"; this service's limit is {self.max_replicates:,}."
+            raise InputError(f"This would take {replicates:,} ", Setting("replicates"), limit)
+
 
 def read_settings(**given: Any) -> Settings:
     """The environment's settings, overridden by those `given` that are not None."""

@@ -11,18 +11,19 @@ from pydantic_core import from_json, to_json
 
 from q3dist.db.job_records import Order
 from q3dist.db.keys import ResultKey
-from q3dist.errors import InputError, Setting
+from q3dist.errors import InputError
 from q3dist.grid.spec import GridSpec
 from q3dist.grid.status import cell_seconds, survey
 from q3dist.lookup.request import Request
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
-from q3dist.null.cost import replicate_seconds, shape_seconds
+from q3dist.null.cost import shape_seconds
 from q3dist.null.design import STATISTICS, Design, DesignOptions
-from q3dist.null.simulation import check_parameters, check_testable, simulate_parameters
+from q3dist.null.own_tables import Parameters
+from q3dist.null.simulation import check_testable
 from q3dist.service import schemas
 from q3dist.service.cluster import size_class
-from q3dist.service.lookups import Lookups
+from q3dist.service.lookups import Lookups, key_seconds
 from q3dist.service.settings import Settings
 from q3dist.version import METHOD_VERSION
 
@@ -38,8 +39,6 @@ class Work:
 
     Attributes
     ----------
-    run
-        Returns the result, or None after a step that showed more to be needed.
     subject
         Names what it puts in the store, if it stores anything.
     result_id
@@ -48,7 +47,7 @@ class Work:
 
     seconds: float
     replicates: int
-    run: Callable[[BlockMapper], Record | None]
+    run: Callable[[BlockMapper], Record]
     subject: str | None = None
     result_id: str | None = None
 
@@ -67,12 +66,7 @@ def plan(asked: schemas.JobRequest, lookups: Lookups, settings: Settings) -> Wor
         case schemas.GridJob():
             work = _plan_grid(asked, lookups)
     settings.check_cost(work.seconds)
-    if work.replicates > settings.max_replicates:
-        raise InputError(
-            f"This would take {work.replicates:,} ",
-            Setting("replicates"),
-            f"; this service's limit is {settings.max_replicates:,}.",
-        )
+    settings.check_replicates(work.replicates)
     return work
 
 
@@ -90,10 +84,6 @@ def _digest(text: str) -> str:
     return hashlib.sha256(f"{METHOD_VERSION} {text}".encode()).hexdigest()
 
 
-def _key_seconds(key: ResultKey) -> float:
-    return key.replicates * replicate_seconds(key.design)
-
-
 def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
     request = to_request(asked)
     subject = ResultKey(request.design, request.method, request.first_replicates, request.seed)
@@ -101,17 +91,10 @@ def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
     if not isinstance(needed, ResultKey):
         return Work(0, 0, lambda _: needed.to_dict(), subject.id)
 
-    def run(map_blocks: BlockMapper) -> Record | None:
-        lookups.stored.simulate(needed, map_blocks)
-        found = lookups.answer_now(request, grid=asked.grid)
-        if found == needed:
-            raise OSError("The store does not return what was written to it.")
-        if isinstance(found, ResultKey):
-            return None
-        is_fresh = found.result_id == needed.id
-        return (replace(found, source="simulated") if is_fresh else found).to_dict()
+    def run(map_blocks: BlockMapper) -> Record:
+        return lookups.answer(request, map_blocks, grid=asked.grid).to_dict()
 
-    return Work(_key_seconds(needed), needed.replicates, run, subject.id)
+    return Work(key_seconds(needed), needed.replicates, run, subject.id)
 
 
 def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
@@ -123,11 +106,10 @@ def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
     def run(map_blocks: BlockMapper) -> Record:
         null = lookups.results.load(key) or lookups.stored.simulate(key, map_blocks)
         empty: dict[str, Any] = dict.fromkeys(STATISTICS, np.zeros(0))
-        return replace(
-            null, design=design, method=method, **empty
-        ).to_record()  # as they were asked
+        as_asked = replace(null, design=design, method=method, **empty)  # the key's may differ
+        return as_asked.to_record()
 
-    seconds = 0 if lookups.results.find(key.id) else _key_seconds(key)
+    seconds = 0 if lookups.results.find(key.id) else key_seconds(key)
     return Work(seconds, key.replicates, run, key.id, key.id)
 
 
@@ -141,16 +123,19 @@ def with_replicates(record: str, result_id: str, lookups: Lookups) -> str | None
 
 
 def _plan_parameters(asked: schemas.ParametersJob) -> Work:
-    thresholds, persons = [np.array(steps) for steps in asked.thresholds], np.array(asked.persons)
-    check_parameters(thresholds, persons)
-    method, sampling = Q3Method.take(asked.stated()), Sampling.take(asked.stated())
-    check_testable(len(persons), method)
-
-    def run(map_blocks: BlockMapper) -> Record:
-        return simulate_parameters(thresholds, persons, method, sampling, map_blocks).to_record()
-
-    each = shape_seconds(len(persons), len(thresholds), sum(map(len, thresholds)))
-    return Work(each * sampling.replicates, sampling.replicates, run)
+    stated = asked.stated()
+    tables, method, sampling = (
+        Parameters.from_dict(stated),
+        Q3Method.take(stated),
+        Sampling.take(stated),
+    )
+    check_testable(len(asked.persons), method)
+    each = shape_seconds(len(asked.persons), len(asked.thresholds), sum(map(len, asked.thresholds)))
+    return Work(
+        each * sampling.replicates,
+        sampling.replicates,
+        lambda map_blocks: tables.simulate(method, sampling, map_blocks).to_record(),
+    )
 
 
 def _plan_bootstrap(asked: schemas.BootstrapJob) -> Work:

@@ -19,7 +19,7 @@ from q3dist.db.eviction import evict_oldest
 from q3dist.db.keys import ResultKey
 from q3dist.db.results import ResultStore
 from q3dist.db.tables import metadata
-from q3dist.method import Q3Method, Sampling
+from q3dist.method import PROGRAMS, Q3Method, Sampling
 from q3dist.null.design import Design
 from q3dist.null.simulation import simulate_design
 
@@ -74,7 +74,7 @@ def test_every_field_of_the_method_is_in_the_key_and_the_row_but_not_the_program
         assert results.load(key) is None
         results.save(key, null)
     assert {row.key for row in results.newest_first()} == set(keys)
-    assert replace(KEY, method=Q3Method(item_estimator="mml", estimator="eap")).id == keys[-1].id
+    assert replace(KEY, method=Q3Method(**PROGRAMS["mirt"])).id == keys[-1].id
 
 
 def test_eviction_takes_the_oldest_of_a_services_results_and_none_of_the_users(results, null):

@@ -106,7 +106,7 @@ def test_a_refusal_names_its_field_for_the_page_and_the_client(server):
         ("items=5&n=100&categories=2&targeting=0&store=elsewhere", "store"),
         ("items=5&n=100&categories=2&targeting=0&grid=grid.zarr", "grid"),
         ("items=5&n=100&categories=2&targeting=0&estimator=guess", "estimator"),
-        ("items=500&n=400000&categories=2&targeting=0", "core-seconds"),
+        ("items=499&n=400000&categories=2&targeting=0", "core-seconds"),
     ],
 )
 def test_a_faulty_query_names_its_cause(server, query, cause):

@@ -96,6 +96,27 @@ def test_simulate_gives_every_local_replicate(client, study):
     assert remote.to_record() == q3dist.simulate(**study, **options).to_record()
 
 
+@pytest.mark.parametrize(
+    "method", [{"program": "mirt"}, {"program": "Winsteps", "model": "partial_credit"}]
+)
+def test_a_programs_method_travels_whole(client, method):
+    asked = STUDY | method | {"replicates": 200}
+    assert client.simulate(**asked).to_record() == q3dist.simulate(**asked).to_record()
+    asked |= {"largest": 0.5, "mean": -0.15, "seed": 8}
+    assert client.critical_value(**asked) == q3dist.critical_value(**asked)
+
+
+def test_a_lookup_from_own_tables_keeps_the_scores(client):
+    scores = np.arange(60) % 4 + 1
+    asked = {
+        "thresholds": [[-1], [-0.5], [0], [0.5], [1]],
+        "persons": pd.DataFrame({"measure": 1.1 * np.log(scores / (5 - scores)), "score": scores}),
+    }
+    found = client.critical_value(**asked, replicates=200)
+    assert found == q3dist.critical_value(**asked, replicates=200)
+    assert found.own_tables["generator"] == "conditional"
+
+
 def test_tables_and_matrices_are_judged_as_locally(client):
     asked = STUDY | {"n": [90, 95], "replicates": 500, "grid": False}
     assert client.critical_values(**asked).identical(q3dist.critical_values(**asked))

@@ -18,9 +18,9 @@ ENDLESS = {"kind": "design", "items": 20, "n": 2_000, "categories": 5, "targetin
 ENDLESS |= {"replicates": 1_000_000}
 UNDERPRICING = """
 from q3dist.cli.main import run
-from q3dist.service import work
+from q3dist.service import lookups, work
 if __name__ == "__main__":
-    work._key_seconds = lambda key: 0.0
+    work.key_seconds = lookups.key_seconds = lambda key: 0.0
     run()
 """
 
