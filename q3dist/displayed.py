@@ -96,5 +96,5 @@ class Displayed:
         return render_glance(self)
 
     def _inputs(self) -> list[PathLike]:
-        path = getattr(getattr(self, "reading", None), "path", None)
-        return [path] if path else []
+        reading = getattr(self, "reading", None)
+        return list(filter(None, [reading.path, *reading.further_paths])) if reading else []

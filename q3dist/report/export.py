@@ -1,13 +1,13 @@
 """Tables as CSV or Excel files."""
 
 import io
-import re
 from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from q3dist.errors import InputError
+from q3dist.formats.formula_marks import marked
 from q3dist.report.saving import PathLike, check_file, write_files
 
 if TYPE_CHECKING:
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from q3dist.report.workbook import Columns
 
 _OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".tsv", ".txt", ".json", ".sav", ".dta", ".html"}
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-# Where the list separator is a semicolon, Excel also starts a cell after one.
-_FORMULA_START = re.compile(r"(?:^|(?<=[;\r\n]))(?='*\s*[=+\-@])")
 
 
 def check_tables_path(
@@ -86,10 +83,6 @@ def csv_bytes(table: "DataFrame") -> bytes:
     """A table as `write_tables` saves it."""
     _write_csv(table, content := io.BytesIO())
     return content.getvalue()
-
-
-def marked(text: str) -> str:
-    return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub("'", text)
 
 
 def _write_csv(table: "DataFrame", target: Path | BinaryIO) -> None:

@@ -49,7 +49,11 @@ def workbook_file(result: Any, wording: Wording = Setting.in_python) -> bytes:
 
 
 def charts(result: Any) -> dict[str, Chart[Any]]:
-    return {name: chart for name, chart in charts_of(result.kind).items() if chart.exists(result)}
+    """The figures that this result has, which must be some."""
+    found = {name: chart for name, chart in charts_of(result.kind).items() if chart.exists(result)}
+    if not found:
+        raise InputError("This result has no figures.")
+    return found
 
 
 def figure_files(result: Any, figure_format: str = "svg") -> dict[str, bytes]:

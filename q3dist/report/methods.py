@@ -1,9 +1,9 @@
 """What every report says about the data and how Q3 was computed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from q3dist.method import Q3Method
-from q3dist.report.content import Section, Words
+from q3dist.report.content import Section, Table, Words
 from q3dist.responses.model import ReadingSummary
 from q3dist.version import __version__
 from q3dist.wording import counted
@@ -48,7 +48,17 @@ def data_section(reading: ReadingSummary, notes: Sequence[Words]) -> Section:
     if max(map(len, items)) > 14:  # figures shorten long names, and may then number them
         items = tuple(f"({number}) {item}" for number, item in enumerate(items, start=1))
     used = f"{reading.n_persons:,} of {reading.n_rows:,} rows, and these {len(items):,} items"
-    return Section("The data that were used", [f"{used}: {'; '.join(items)}.", *notes])
+    wording = wording_table(reading, reading.items)
+    return Section("The data that were used", [f"{used}: {'; '.join(items)}.", *notes, *wording])
+
+
+def wording_table(
+    reading: ReadingSummary, items: Iterable[str], title: str = "The items' wording"
+) -> list[Table]:
+    """These items beside their labels; no table if the file gave none."""
+    labels = reading.item_labels
+    rows = [{"Item": x, "Wording": labels[x]} for x in dict.fromkeys(items) if x in labels]
+    return [Table(title, rows, words=("Wording",))] if rows else []
 
 
 def data_sentence(reading: ReadingSummary, task: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q3dist import InputError
+from q3dist import InputError, read_responses
 from q3dist.report import export, workbook
 from q3dist.report.export import check_tables_path, write_tables
 from q3dist.report.files import workbook_file
@@ -143,3 +143,14 @@ def test_a_workbook_in_memory_needs_no_disk(analysis, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.mkstemp", lambda **_: pytest.fail("It used the disk."))
     pairs = sheet_rows(io.BytesIO(workbook_file(analysis)), "pairs")
     assert len(pairs) == 1 + len(analysis.pairs)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_q3dists_own_files_read_back_unchanged(simulate, tmp_path, name):
+    items = ["-neg", "=1+1", "'-quoted", "@home", "a;-b"]
+    ids = [f"{start}P{number}" for number in range(20) for start in ("-", "'-", "+")]
+    data = simulate(len(ids), items)
+    data.insert(0, "id", ids)
+    write_tables(tmp_path / name, {"data": data})
+    read = read_responses(tmp_path / name)
+    assert (list(read.items), list(read.rows)) == (items, ids)

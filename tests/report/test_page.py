@@ -1,5 +1,6 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from q3dist.report.html import render_report
 
@@ -30,3 +31,8 @@ def test_every_citation_has_its_reference(result):
     paragraph, _, *references = result.methods_text().split("\n")
     cited = set(re.findall(r"([A-Z]\w+)(?: & \w+| et al\.)?(?:, | \()(\d{4})\)", paragraph))
     assert cited == {re.match(r"(\w+),.*?\((\d{4})\)", work).groups() for work in references}
+
+
+def test_the_items_wording_stands_beside_their_names(analysis, page_of):
+    reading = replace(analysis.reading, item_labels={"_hidden": "I sleep <i>badly</i>"})
+    assert "_hidden I sleep <i>badly</i>" in page_of(replace(analysis, reading=reading)).text

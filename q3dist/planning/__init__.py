@@ -1,0 +1,1 @@
+"""Power: the chance that `analyze` finds a dependence of a given size."""
