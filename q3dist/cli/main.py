@@ -15,7 +15,17 @@ from q3dist.execution.interrupts import run_interruptibly
 from q3dist.version import __version__
 
 # Each is a module of this package with a Typer `app`.
-COMMANDS = ("analyze", "lookup", "simulate", "testlets", "remedies", "grid", "results", "serve")
+COMMANDS = (
+    "analyze",
+    "lookup",
+    "simulate",
+    "power",
+    "testlets",
+    "remedies",
+    "grid",
+    "results",
+    "serve",
+)
 
 
 def _show_version(asked: bool) -> None:

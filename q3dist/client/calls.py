@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from q3dist.null.bootstrap import BootstrapRequest
     from q3dist.null.distribution import NullDistribution
     from q3dist.null.pairs import Bootstrap
+    from q3dist.planning.result import PowerResult
     from q3dist.remedies.result import RemedyComparison
     from q3dist.responses.reader import Data
     from q3dist.responses.testlets import PairSpec, TestletSpec
@@ -106,6 +107,13 @@ class Client:
         null: NullDistribution = self._collect(self.submit("simulate", **keywords), progress)
         return null
 
+    def power(
+        self, *, as_table: bool = True, progress: Progress | None = None, **keywords: Any
+    ) -> PowerResult | xarray.Dataset:
+        """As `q3dist.power`."""
+        result: PowerResult = self._collect(self.submit("power", **keywords), progress)
+        return result.to_dataset() if result.lists and as_table else result
+
     def build_grid(self, spec: SpecSource, *, progress: Progress | None = None) -> GridStatus:
         """As `q3dist.build_grid`, but the service stores the grid and uses it for later lookups."""
         status: GridStatus = self._collect(self.submit("build_grid", spec=spec), progress)
@@ -140,7 +148,7 @@ class Client:
         return compare_remedies(data, pairs, **keywords)
 
     def submit(self, call: str, **keywords: Any) -> Job:
-        """Start "critical_value", "simulate" or "build_grid" with its keywords, and do not wait."""
+        """Start "critical_value", "simulate", "power" or "build_grid", and do not wait."""
         to_body = requests.JOBS[one_of("call", call, list(requests.JOBS))]
         requests.drop_execution_options(keywords)
         return self._post(to_body(**keywords))

@@ -21,6 +21,7 @@ _REBUILDERS: Final = {  # by name, since some of these load numba
     "design": "q3dist.null.distribution:NullDistribution.from_record",
     "parameters": "q3dist.null.distribution:NullDistribution.from_record",
     "bootstrap": "q3dist.null.pairs:Bootstrap.from_record",
+    "power": "q3dist.planning.result:PowerResult.from_dict",
     "grid": "q3dist.grid.status:GridStatus.from_dict",
 }
 

@@ -10,6 +10,7 @@ from q3dist.null.design import Design
 from q3dist.null.own_tables import Parameters
 from q3dist.null.study import Study
 from q3dist.options import takes_options
+from q3dist.planning.plan import Plan
 from q3dist.version import METHOD_VERSION
 
 if TYPE_CHECKING:
@@ -62,6 +63,14 @@ def bootstrap_job(request: "BootstrapRequest") -> Body:
     return {"kind": "bootstrap", "request": request.to_record(), "method_version": METHOD_VERSION}
 
 
+@takes_options()
+def power_job(*, plan: Plan, method: Q3Method, sampling: Sampling) -> Body:
+    from q3dist.planning.request import PowerRequest  # loads numba
+
+    record = PowerRequest.of(plan, method, sampling).to_record()
+    return {"kind": "power", "request": record, "method_version": METHOD_VERSION}
+
+
 def grid_job(*, spec: "SpecSource") -> Body:
     from q3dist.grid.spec import read_spec
 
@@ -71,5 +80,6 @@ def grid_job(*, spec: "SpecSource") -> Body:
 JOBS: Final[dict[str, Callable[..., Body]]] = {
     "critical_value": lookup_job,
     "simulate": simulation_job,
+    "power": power_job,
     "build_grid": grid_job,
 }

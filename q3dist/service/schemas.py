@@ -121,6 +121,15 @@ class BootstrapJob(_Versioned):
     request: dict[str, Any]
 
 
+class PowerJob(_Versioned):
+    """A planned study's power, or the sample size or dependence that gives a target."""
+
+    kind: Literal["power"] = "power"
+    request: dict[str, Any] = Field(
+        description="The keywords of `q3dist.power`, in the objects plan, method and sampling."
+    )
+
+
 @_keywords_of(DesignOptions, Q3Method, Sampling, lists=AXES)
 class Spec(_Closed):
     """The keys of a grid's TOML file."""
@@ -144,13 +153,14 @@ JobRequest = Annotated[
     | Annotated[DesignJob, Tag("design")]
     | Annotated[ParametersJob, Tag("parameters")]
     | Annotated[BootstrapJob, Tag("bootstrap")]
+    | Annotated[PowerJob, Tag("power")]
     | Annotated[GridJob, Tag("grid")],
     Discriminator(
         _kind,
         custom_error_type="kind",
         custom_error_message=(
-            "A job is a JSON object whose kind is critical_value, design, parameters, bootstrap "
-            "or grid"
+            "A job is a JSON object whose kind is critical_value, design, parameters, bootstrap, "
+            "power or grid"
         ),
     ),
 ]

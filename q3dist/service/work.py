@@ -63,6 +63,8 @@ def plan(asked: schemas.JobRequest, lookups: Lookups, settings: Settings) -> Wor
             work = _plan_parameters(asked)
         case schemas.BootstrapJob():
             work = _plan_bootstrap(asked)
+        case schemas.PowerJob():
+            work = _plan_power(asked)
         case schemas.GridJob():
             work = _plan_grid(asked, lookups)
     settings.check_cost(work.seconds)
@@ -145,6 +147,14 @@ def _plan_bootstrap(asked: schemas.BootstrapJob) -> Work:
     return Work(
         request.seconds(), request.replicates, lambda blocks: request.run(blocks).to_record()
     )
+
+
+def _plan_power(asked: schemas.PowerJob) -> Work:
+    from q3dist.planning.request import PowerRequest  # loads numba
+
+    request = PowerRequest.from_record(asked.request)
+    replicates = request.sampling.replicates
+    return Work(request.seconds(), replicates, lambda blocks: request.run(blocks).to_dict())
 
 
 def _plan_grid(asked: schemas.GridJob, lookups: Lookups) -> Work:

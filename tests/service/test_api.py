@@ -128,6 +128,7 @@ def test_a_faulty_query_names_its_cause(server, query, cause):
         ({"kind": "parameters", "thresholds": "steps.csv", "persons": [0] * 30}, "thresholds"),
         ({"kind": "parameters", "thresholds": [[0], [], [1]], "persons": [0] * 30}, "item 2"),
         ({"kind": "bootstrap", "request": {"tops": [1, 1, 1]}}, "not a bootstrap request"),
+        ({"kind": "power", "request": {"plan": {"thresholds": "steps.csv"}}}, "must be lists"),
         ({"kind": "grid", "spec": "spec.toml"}, "spec"),
         ({"kind": "grid", "spec": STUDY, "store": "grid.zarr"}, "store"),
         ({"kind": "grid", "spec": STUDY | {"items": 90, "n": 10**6}}, "largest cell"),
@@ -154,7 +155,7 @@ def test_openapi_describes_the_query_and_every_kind_of_job(server):
     assert {each["name"] for each in parameters if each["required"]} == set(STUDY)
     body = api["paths"]["/v1/jobs"]["post"]["requestBody"]["content"]["application/json"]
     kinds = [option["$ref"].rpartition("/")[2] for option in body["schema"]["oneOf"]]
-    assert len(kinds) == 5
+    assert len(kinds) == 6
     assert set(kinds) <= set(api["components"]["schemas"])
 
 

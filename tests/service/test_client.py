@@ -166,6 +166,7 @@ def test_bad_input_is_the_same_error_as_locally(client):
     [
         "lookup --items 6 --n 61 --categories 2 --targeting 0 --no-grid --replicates 500",
         "simulate --items 6 --n 62 --categories 2 --targeting 0 --replicates 500",
+        "power --items 6 --n 100,200 --categories 2 --dependence 1 --replicates 300",
         "analyze FILE --replicates 199",
         "testlets FILE --testlets 4 --replicates 199",
     ],
