@@ -141,6 +141,8 @@ def subject(name: str) -> str | Setting:
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Return `value` as an int in [low, high]. 20.0 passes; 20.5 and True do not."""
+    if type(value) is int and low <= value <= high:  # the checks below are slow
+        return value
     is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
     if isinstance(value, Real) and is_whole and not isinstance(value, bool):
         number = int(math.floor(value))  # noqa: RUF046
@@ -153,7 +155,11 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
     """Return `value` as a float in [low, high]."""
-    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
+    if (
+        isinstance(value, float | int | Real)
+        and type(value) is not bool
+        and low <= float(value) <= high
+    ):
         return float(value) + 0.0  # -0.0 and 0.0 must give one key
     raise InputError(subject(name), f" must be a number from {low:g} to {high:g}, not {value!r}.")
 

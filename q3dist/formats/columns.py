@@ -22,7 +22,8 @@ TEXT = math.inf  # in `Column.numbers`, marks a cell that is neither a number no
 FEW_VALUES = 13  # 0-10, and two codes for no answer
 _CELLS_AT_ONCE = 100_000
 _SAMPLE_ROWS = 2_000
-_NAME = re.compile(r"[A-Za-z_ ]*[A-Za-z_]\d")
+_NAME = re.compile(r"[A-Za-z_ ]*[A-Za-z_]\d")  # such as P0017, which is surely text
+_PLAIN = re.compile(r"[\w .@-]*", re.ASCII)
 
 Cell = str | int | float | None
 
@@ -45,12 +46,14 @@ class Column:
     @classmethod
     def of_cells(cls, cells: Sequence[Any], index: NDArray[np.integer[Any]]) -> Self:
         """Parse the distinct cells."""
-        if set(map(type, cells)) == {str} and all(map(str.isdecimal, cells)):  # IDs, at speed
-            return cls(cells, np.fromiter(map(float, cells), np.float64, len(cells)), index)
-        if len(cells) > 1_000 and _are_names(cells):
+        kinds = set(map(type, cells)) if len(cells) > 1_000 else set()  # IDs, at speed
+        if kinds == {int} or (kinds == {str} and all(map(str.isdecimal, cells))):
+            numbers = np.fromiter(map(float, cells), np.float64, len(cells))
+            return cls(cells, np.where(numbers == R_MISSING, np.nan, numbers), index)
+        if kinds == {str} and all(map(_NAME.match, cells)):
             return cls(cells, np.full(len(cells), TEXT), index)
-        numbers = [TEXT if number is None else number for number in map(to_number, cells)]
-        return cls(cells, np.array(numbers, dtype=np.float64), index)
+        parsed = [TEXT if number is None else number for number in map(to_number, cells)]
+        return cls(cells, np.array(parsed, dtype=np.float64), index)
 
     @classmethod
     def of_values(cls, values: Sequence[Any]) -> Self:
@@ -146,17 +149,14 @@ class Column:
         labels[is_exact & ~is_whole] = self.numbers[is_exact & ~is_whole]
         labels[is_whole] = self.numbers[is_whole].astype(np.int64)
         rest = np.flatnonzero(~is_exact & ~np.isnan(self.numbers))
-        labels[rest] = [to_text(self.cells[position]) for position in rest.tolist()]
+        texts = [self.cells[position] for position in rest.tolist()]
+        is_plain = set(map(type, texts)) == {str} and _PLAIN.fullmatch("".join(texts))
+        labels[rest] = list(map(str.strip if is_plain else to_text, texts))  # type: ignore[arg-type]
         return list(labels[self.index].tolist())
 
     def take(self, rows: slice | Ints) -> Self:
         """The column of these rows alone."""
         return replace(self, index=self.index[rows])
-
-
-def _are_names(cells: Sequence[Any]) -> bool:
-    """Whether all are text such as P0017, which needs no parsing one by one."""
-    return set(map(type, cells)) == {str} and all(map(_NAME.match, cells))
 
 
 def sample_rows(columns: Sequence[Column]) -> Floats:

@@ -19,7 +19,7 @@ from q3dist.formats.sources import HEAD_ROWS, Upload, check_shape
 from q3dist.limits import MAX_PERSONS
 
 # One line of names says too little: offered more encodings, chardet garbles most Western files.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
 _LEADING_ZERO = re.compile(r"0\d")
 _PANDAS_FROM_BYTES = 2_000_000  # below this, importing pandas costs more than it saves

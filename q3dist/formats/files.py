@@ -5,9 +5,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, TypeAlias
 
 from q3dist.errors import InputError, Setting
-from q3dist.formats.cells import to_text
 from q3dist.formats.delimited import Delimited
-from q3dist.formats.sources import Source, check_shape, load
+from q3dist.formats.sources import Source, load
 from q3dist.limits import MAX_PERSONS
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ _DOCUMENTS = dict.fromkeys((".doc", ".docx", ".odt", ".rtf", ".pages"), "a text 
 _DOCUMENTS |= {".docx": "a Word document", ".pptx": "a presentation", ".numbers": "a Numbers file"}
 _SPSS = (b"$FL2", b"$FL3")
 _STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
-_MAX_TEXT_CELLS = 10_000_000  # `read_rows` makes a string of each
 
 
 def open_file(
@@ -48,19 +46,3 @@ def open_file(
     if suffix in (".xlsx", ".sav", ".dta"):
         raise InputError(f"{upload.name} is damaged, or is not really a {suffix} file.")
     return Delimited(upload, max_rows)
-
-
-def read_rows(source: Source, sheet: str | int | None = None) -> list[list[str]]:
-    """A small table as text: rows of equal length, their cells stripped.
-
-    Titles and empty rows stay, so `rows[0]` is the file's row 1. An SPSS or Stata file's first row
-    holds its variables' names.
-    """
-    file = open_file(source, sheet)
-    rows: list[list[str]] = []
-    width = 0
-    for row in file.rows():
-        width = max(width, len(row))
-        check_shape(file.name, len(rows) + 1, width, _MAX_TEXT_CELLS)
-        rows.append([to_text(cell) for cell in row])
-    return [row + [""] * (width - len(row)) for row in rows]

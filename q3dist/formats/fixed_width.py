@@ -138,10 +138,9 @@ def suggest_positions(lines: list[str]) -> str | None:
         start = max(foreign, default=field.start - 1) + 1
         size, varying = field.stop - start, sum(len(x) > 1 for x in used[start : field.stop])
         is_long = size >= (5 if len(answers) <= 8 else 15)
-        runs = [len(run) for line in lines for run in line[start : field.stop].split()]
-        is_long &= sum(runs) >= 3 * len(runs) and not _DECIMALS.fullmatch(
-            lines[0][start : field.stop]
-        )
+        texts = [line[start : field.stop] for line in lines]
+        runs = [len(run) for text in texts for run in text.split()]
+        is_long &= sum(runs) >= 3 * len(runs) and not all(map(_DECIMALS.fullmatch, texts))
         if is_long and 2 * varying >= size and answers <= _ANSWER_CHARACTERS:
             tens, ones = (set().union(*used[at : field.stop : 2]) for at in (start, start + 1))
             is_double = size % 2 == 0 and tens <= {"0", "1"} and len(ones) > 3

@@ -90,7 +90,8 @@ def _in_order(numbers: Ints) -> tuple[Ints, Ints]:
 
 def _items(column: Column, persons: Ints) -> tuple[Ints, list[str]]:
     """Each row's item, and the names: in the fullest person's order, but q2 before q10."""
-    texts = [" ".join(to_text(cell).split()) for cell in column.cells]
+    cells = map(column.value_labels.get, column.numbers.tolist(), column.cells)
+    texts = [" ".join(to_text(cell).split()) for cell in cells]
     fullest = column.index[persons == np.bincount(persons, minlength=1).argmax()]
     names = list(dict.fromkeys(texts[i] for i in [*fullest, *np.flatnonzero(column.counts)]))
     parts = {name: re.split(r"(\d{1,18})", name) for name in names}

@@ -97,7 +97,7 @@ class _Reader:
         """One character for each item, or none."""
         text = self.value(keyword).upper()
         if "\n" in text:
-            return self.by_item(keyword, "")
+            return [letter.upper() for letter in self.by_item(keyword, "")]
         if len(text) <= 1:
             return list(text) * self.n_items
         if len(letters := list(text.replace(" ", ""))) != self.n_items:

@@ -10,6 +10,7 @@ from q3dist.arrays import Ints
 from q3dist.errors import Setting
 from q3dist.formats.columns import FEW_VALUES
 from q3dist.formats.tables import Table
+from q3dist.limits import MIN_ITEMS
 from q3dist.responses import naming
 from q3dist.responses.screening import ITEM, Finding, by_itself, compare, identifies, unvarying
 from q3dist.responses.selection import as_option
@@ -55,9 +56,13 @@ class Choice:
         return f"{self.name(position)} {self.findings[position].reason}"
 
     def without(self, positions: Collection[int]) -> list[Setting]:
-        """The option that chooses the items less these columns, if any are left."""
+        """The option that chooses the items less these columns, if enough are left."""
         chosen = [position for position in self.listed if position not in positions]
-        return [Setting("items", as_option(self.table.names, chosen))] if chosen else []
+        return (
+            [Setting("items", as_option(self.table.names, chosen))]
+            if len(chosen) >= MIN_ITEMS
+            else []
+        )
 
 
 def spacers(table: Table) -> set[int]:

@@ -42,7 +42,7 @@ def check_linked(scores: Scores, items: Sequence[str]) -> None:
         raise InputError(
             f"The items fall into {len(groups)} unlinked groups: {listing(groups)}. Nobody "
             "answered items from more than one, so they cannot be put on one scale. ",
-            Message("Analyze each group by itself, with ", Setting("items"), "."),
+            Message("Analyze each group by itself, with the option ", Setting("items"), "."),
         )
 
 

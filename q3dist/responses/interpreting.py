@@ -22,7 +22,7 @@ from q3dist.responses.points import count_steps
 from q3dist.responses.scoring import define_items, score
 from q3dist.responses.screening import identifies
 from q3dist.responses.selection import Names
-from q3dist.responses.shapes import check_long, check_transposed
+from q3dist.responses.shapes import check_frequencies, check_long, check_transposed
 from q3dist.responses.text_answers import check_text_answers, with_labels, with_stated_codes
 
 Aside = Mapping[str, str | None]  # by option, the column that it names
@@ -49,6 +49,7 @@ def decode(table: Table, data: object, options: ReadOptions, aside: Aside) -> De
         check_long(table)
     if stated is None and key is None:
         check_transposed(table)
+        check_frequencies(table)
     barred = table.aside | spacers(table)
     candidates = stated or [
         i for i in range(len(table.columns)) if i not in barred and not identifies(table, i)

@@ -12,7 +12,7 @@ import numpy as np
 from q3dist.errors import Doubt, InputError, Message, Setting
 from q3dist.formats.cells import to_number, to_text, to_word
 from q3dist.formats.columns import TEXT
-from q3dist.formats.files import read_rows
+from q3dist.formats.small_table import read_small_table
 from q3dist.formats.sources import Upload, named_beside, path_of
 from q3dist.formats.tables import Table
 from q3dist.responses import naming
@@ -85,7 +85,7 @@ def _parse(spec: KeySpec, table: Table, data: object) -> Key:
         spec = named_beside(data, spec.strip(), Setting("key")) if is_upload else Path(spec.strip())  # type: ignore[arg-type]
     if isinstance(spec, os.PathLike | Upload):
         table.paths += [] if isinstance(spec, Upload) else [path_of(spec).resolve()]
-        return _of_rows(read_rows(spec), Names(table.names))
+        return _of_rows([row.cells for row in read_small_table(spec)], Names(table.names))
     if hasattr(spec, "items"):  # a mapping or a Series
         pairs = dict(spec.items())
         if isinstance(spec, Mapping) or all(isinstance(name, str) for name in pairs):
@@ -108,7 +108,6 @@ def _split(text: str) -> list[str]:
 
 def _of_rows(rows: list[list[str]], names: Names) -> Key:
     """A file with the items' names beside or above their answers, or with the answers alone."""
-    rows = [row for row in rows if any(row)]
     columns = [list(column) for column in zip(*rows, strict=True) if any(column)]
     for lines in (rows, columns):
         for at, line in enumerate(lines):
@@ -175,7 +174,7 @@ def _answer_columns(table: Table, key: Key, candidates: Sequence[int]) -> list[i
         Setting("key"),
         f" has {counted(len(key.answers), 'answer')}, but {table.source} has "
         f"{counted(len(found), 'column')} of answers ({listing(names[i] for i in found)}). "
-        "Give one answer for each, or choose the columns with ",
+        "Give one answer for each, or choose the columns with the option ",
         Setting("items"),
         ".",
     )

@@ -72,6 +72,8 @@ def on_decoding(items: Sequence[Item], blanks: str | None) -> Iterator[str]:
             coded.setdefault(how[column.coding], []).append(item.name)
     for way, names in coded.items():
         yield f"Scored {_which(names, items)} {way}."
+    if any(item.column.coding == "points" for item in items):
+        yield Message("To keep the points as scores, declare ", Setting("codes"), ".")
     if blanks == "wrong":
         yield "A blank is scored 0, except in a row without any answer."
     elif any(item.column.coding == "key" for item in items):

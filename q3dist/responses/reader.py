@@ -119,6 +119,7 @@ def preview(data: Data, options: ReadOptions, aside: Aside | None = None) -> Pre
         with suppress(InputError):  # for the names of the sheets
             reading.file = open_file(data)  # type: ignore[arg-type]
     choice, columns = reading.choice, []
+    listed = set(choice.listed if choice else ())
     if (table := choice.table if choice else reading.table) is not None:
         for position in sorted(set(range(len(table.names))) - spacers(table)):
             column = table.columns[position]
@@ -128,7 +129,7 @@ def preview(data: Data, options: ReadOptions, aside: Aside | None = None) -> Pre
             columns.append(
                 ColumnReport(
                     name=table.names[position] or f"column {position + 1}",
-                    is_item=found.role == "item",
+                    is_item=position in listed,
                     needs_decision=found.role == "undecided",
                     reason=found.reason,
                     key=f"#{position + 1}",

@@ -71,9 +71,13 @@ class Relations:
         root_n = self.counts[position] ** 0.5
         if own > 0.55 * expected and own * root_n > 2.5:
             return True
-        pairs = np.abs(self._products[position]) / np.sqrt(self._pairs[position])
         is_weak = own < 0.45 * expected and (expected - own) * root_n > shortfall
-        return False if is_weak and pairs.max() < _BEYOND_CHANCE else None
+        return False if is_weak else None
+
+    def has_partner(self, position: int) -> bool:
+        """Whether it clearly goes with some other column, as in a subscale of its own."""
+        z = np.abs(self._products[position]) / np.sqrt(self._pairs[position])
+        return bool(z.max() > _BEYOND_CHANCE)
 
     @cached_property
     def _expected(self) -> Floats:
@@ -134,7 +138,8 @@ def look_unscored(values: Floats) -> bool:
     counts = np.array([(values == code).sum(axis=0) for code in codes])
     commonest = codes[counts.argmax(axis=0)]
     is_inner = (commonest > codes[0]) & (commonest < codes[-1])
-    if (counts > 0).sum(axis=0).mean() < 2.75 or not is_inner.any() or len(set(commonest)) < 2:
+    has_options = np.mean((counts > 0).sum(axis=0) >= 3) >= 0.8
+    if not has_options or not is_inner.any() or len(set(commonest)) < 2:
         return False
     picked = Relations(np.where(np.isnan(values), np.nan, values == commonest)).coherence
-    return picked > 1.2 and picked > 1.15 * Relations(values).coherence
+    return picked > 1.2 and picked > (1.15 + 1 / values.shape[1]) * Relations(values).coherence

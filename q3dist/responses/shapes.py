@@ -2,7 +2,8 @@
 
 import re
 
-from q3dist.errors import Doubt, InputError, Setting
+from q3dist.errors import Doubt, InputError, Place, Setting
+from q3dist.formats.columns import FEW_VALUES
 from q3dist.formats.long import find_long
 from q3dist.formats.tables import Table
 from q3dist.responses import naming
@@ -11,6 +12,7 @@ from q3dist.responses.selection import as_terms
 _ITEM_NAME = re.compile(
     r"(q|i|items?|questions?|variables?|statement)[\W_]*\d*[a-z]?", re.IGNORECASE
 )
+_FREQUENCY = re.compile(r"freq(uency|s)?|counts?|n", re.IGNORECASE)
 _FEW_ROWS = 50
 
 
@@ -23,6 +25,20 @@ def check_long(table: Table) -> None:
         f"person, {item} like the item and {response} like the answer.",
         fix=[Setting("long", as_terms(table.names, positions))],
     )
+
+
+def check_frequencies(table: Table) -> None:
+    """Leaving such a column out would count each response pattern once."""
+    name, codes = table.names[-1], table.columns[-1].codes
+    if _FREQUENCY.fullmatch(name) and len(codes) > 3 and codes[-1] > FEW_VALUES:
+        raise InputError(
+            f"{table.source} seems to have one response pattern a row, with its count in "
+            f"{name}. Repeat each row so many times. If the rows are persons, "
+            "choose the items with the option ",
+            Setting("items"),
+            ".",
+            place=Place(column=name),
+        )
 
 
 def check_transposed(table: Table) -> None:
@@ -42,7 +58,8 @@ def check_transposed(table: Table) -> None:
         raise InputError(
             f"{table.source} has {n_rows:,} rows and {len(table.columns):,} columns, and looks "
             "transposed: persons go in rows, and items in columns. Turn it round (in Excel: copy, "
-            "then Paste Special, Transpose). If the columns are the items, choose them with ",
+            "then Paste Special, Transpose). If the columns are the items, "
+            "choose them with the option ",
             Setting("items"),
             ".",
         )

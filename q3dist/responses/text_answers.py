@@ -19,13 +19,14 @@ from q3dist.responses.selection import as_option
 from q3dist.wording import excerpt, listing
 
 _CODE = r"([+-]?\d{1,3})"
-_CODE_LAST = re.compile(rf"\D.*?(?:[(\[]{_CODE}[)\]]|[=:] ?{_CODE})")
-_CODE_FIRST = re.compile(rf"[(\[]?{_CODE}(?: ?[-\u2013\u2014=.:)\]] ?| \(| )[^\W\d].*")
+_CODE_LAST = re.compile(rf"\D.*?(?:[(\[]{_CODE}[)\]]|(?<!\d)[=:] ?{_CODE})")
+_CODE_FIRST = re.compile(rf"[(\[]?{_CODE}(?: ?[-\u2013\u2014=.:)\]] ?| \(| (?=\D+$))[^\W\d].*")
 # These two only shape a suggestion, which the user is asked to check.
 _NO_ANSWER = re.compile(
     r"\W*|.*(know|applicable|not apply|prefer not|rather not|no answer|not answered|no response"
     r"|refus|declin|skip|missing|omit|wei(ß|ss) nicht|keine angabe|no s[eé]\b|no sabe|sais pas"
-    r"|weet (ik )?niet|ved ikke|vet (ikke|ej|inte)|não sei|non so\b).*|dk|n/?a|k\.? ?a\.?|ns/nc"
+    r"|weet (ik )?niet|ved ikke|vet (ikke|ej|inte)|não sei|non so\b).*"
+    r"|-\d+|9[6-9]|999|dk|n/?a|k\.? ?a\.?|ns/nc"
 )
 _LOW_END = re.compile(
     r"\b(n[oe]|not?|never|none|nie(mals)?|nicht|nein|nunca|nada|jamais|non|pas|mai|não|nooit|niet"
@@ -146,7 +147,7 @@ def _text_answers(table: Table, groups: list[list[int]], missing: Missing) -> In
     scales = []
     for group, written in zip(groups, spellings, strict=True):
         words = [word for word in written if not means_no_answer(word)]
-        letters = sorted(word.upper() for word in words if len(word) == 1)
+        letters = sorted(word.upper() for word in words if len(word) == 1 and word.isalpha())
         if 2 * len(letters) > len(words) and (letters[0] == "A" or letters == ["F", "T"]):
             return InputError(
                 f"{table.source} has the letters {listing(letters)} in {where}: chosen options "

@@ -2,6 +2,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from q3dist import InputError, read_responses
+
+
+@pytest.fixture(scope="session")
+def follow():
+    """Reads data that must stop once, by the suggested options as they would be typed."""
+
+    def read(data, **options):
+        with pytest.raises(InputError) as stop:
+            read_responses(data, **options)
+        assert stop.value.suggested, stop.value
+        return read_responses(data, **options | {x.name: x.typed() for x in stop.value.suggested})
+
+    return read
+
 
 @pytest.fixture(scope="session")
 def draw():

@@ -9,10 +9,8 @@ import pytest
 from q3dist import InputError, read_responses
 from q3dist.responses.model import ReadingSummary
 from q3dist.responses.options import ReadOptions
-from q3dist.responses.reader import Upload, inspect_columns
+from q3dist.responses.reader import Upload, preview
 from q3dist.responses.testlets import resolve_pairs, resolve_testlets
-
-SETS = "reading pisa_math verbal_aggression phq9 bfi_neuroticism timss_mixed sat12 timss_booklets"
 
 
 def simulated(rows=200, items=6):
@@ -37,9 +35,8 @@ def with_cell(value):
     return frame
 
 
-@pytest.mark.parametrize("name", SETS.split())
-def test_reference_sets_match_r(reference, name):
-    data = reference(name)
+def test_reference_sets_match_r(reference_set):
+    data = reference_set
     found = read_responses(data.path)
     scores = (pd.read_csv(data.path) - data.expected["lowest_code"]).fillna(-1)
     assert np.array_equal(found.scores, scores)
@@ -101,7 +98,7 @@ def test_other_columns_need_a_decision(column):
     frame = CLEAN.assign(**column)
     with pytest.raises(InputError, match=f"{next(iter(column))} .*items='q1:q6'"):
         read(frame)
-    assert inspect_columns(frame, ReadOptions())[-1].needs_decision
+    assert preview(frame, ReadOptions()).columns[-1].needs_decision
     assert np.array_equal(read(frame, items="q1:q6").scores, CLEAN)
 
 

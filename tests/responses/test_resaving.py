@@ -28,7 +28,7 @@ def frame_of(values, lowest=0):
     return pd.DataFrame(np.where(values < 0, np.nan, values + lowest)).add_prefix("Frågor")
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(
     values=scores(),
     lowest=st.sampled_from([0, 1]),

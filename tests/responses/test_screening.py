@@ -152,3 +152,94 @@ def test_labelled_files_with_dates(scale, tmp_path, write):
     found = read_responses(tmp_path / "data")
     assert np.array_equal(found.original_codes(), frame)
     assert found.column("seen")[0] == "2024-03-01"
+
+
+@pytest.mark.parametrize(
+    "name", ["rater", "source", "Geschlecht", "cov_site", "q_wave", "mood9_rater"]
+)
+def test_a_column_with_the_items_codes_is_not_advised(scale, follow, name):
+    frame = (scale(np.random.default_rng(9), N, [3] * 8) + 1).add_prefix("mood9_")
+    other = np.random.default_rng(10).integers(1, 5, N)
+    assert follow(saved(frame.assign(**{name: other}, age=18 + ROW % 50))).items == tuple(frame)
+
+
+def test_few_items_among_many_background_columns(scale, follow):
+    rng = np.random.default_rng(11)
+    frame = scale(rng, N, [4] * 4) + 1
+    tops = {
+        "sexe": 2,
+        "région": 6,
+        "diplôme": 5,
+        "fumeur": 2,
+        "statut": 3,
+        "enfants": 4,
+        "ville": 8,
+    }
+    others = {name: rng.integers(1, top + 1, N) for name, top in tops.items()}
+    assert follow(saved(frame.assign(**others))).items == tuple(frame)
+
+
+def test_choosing_items_keeps_the_warning(scale):
+    frame = scale(np.random.default_rng(12), N, [1] * 8)
+    frame.insert(3, "is_female", ROW % 2)
+    (warning,) = read_responses(frame.assign(age=18 + ROW % 50), items="q1:q8").warnings
+    assert "is_female" in warning and warning.settings[0].value == "q1:q3,q4:q8"
+
+
+def test_items_named_like_ids(scale):
+    frame = scale(np.random.default_rng(13), N, [3] * 5)
+    frame.columns = ["social_id", "ethnic_id", "belonging", "pride", "roots"]
+    found = read_responses(frame.assign(person_id=ROW))
+    assert (found.items, found.warnings) == (tuple(frame), ())
+
+
+def test_items_with_value_labels_of_their_own(scale, tmp_path):
+    frame = scale(np.random.default_rng(14), N, [3] * 8)
+    labels = {
+        name: {code: f"{letter} is {'abcd'[code]}" for code in range(4)}
+        for name, letter in zip(frame, "aaabcdef", strict=True)
+    }
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    assert read_responses(tmp_path / "a.sav").items == tuple(frame)
+
+
+@pytest.mark.parametrize("code", [0, 6])
+@pytest.mark.parametrize("spread", ["scattered", "dropouts", "whole rows"])
+def test_a_missing_code_next_to_the_scale(scale, follow, code, spread):
+    rng = np.random.default_rng(15)
+    frame = scale(rng, N, [4] * 10)
+    holes = {
+        "scattered": rng.random(frame.shape) < 0.03,
+        "dropouts": (ROW[:, None] % 12 == 0) & (np.arange(10) > 3),
+        "whole rows": (ROW[:, None] % 25 == 0) & (np.arange(10) >= 0),
+    }[spread]
+    found = follow(saved((frame.assign(q2=4 - frame.q2) + 1).mask(holes, code)), reverse="q2")
+    assert np.array_equal(found.scores, frame.mask(holes, -1)[~holes.all(axis=1)])
+
+
+def test_two_missing_codes_may_be_parted_by_a_space(items):
+    frame = items.copy()
+    frame.iloc[0, :2] = [-9, 99]
+    assert (read_responses(frame, missing="-9 99").scores == -1).sum() == 2
+
+
+@pytest.mark.parametrize("names", ["Q3_{}", "Q{}"])
+def test_background_questions_numbered_like_the_items(scale, follow, names):
+    rng = np.random.default_rng(16)
+    items = (scale(rng, N, [4] * 8) + 1).set_axis(map(names.format, range(4, 12)), axis=1)
+    about = pd.DataFrame({f"Q{n}": rng.integers(1, top + 1, N) for n, top in enumerate([2, 5, 5])})
+    assert follow(saved(about.join(items))).items == tuple(items)
+
+
+def test_checkboxes_beside_a_scale(scale, follow):
+    rng = np.random.default_rng(17)
+    items = scale(rng, N, [3] * 9)
+    boxes = pd.get_dummies(rng.integers(1, 5, N), dtype=int).add_prefix("race___")
+    assert follow(saved(boxes.join(items))).items == tuple(items)
+
+
+def test_patterns_with_their_counts(scale):
+    patterns = scale(np.random.default_rng(18), N, [1] * 4).value_counts().reset_index(name="Freq")
+    with pytest.raises(InputError, match="one response pattern a row") as stop:
+        read_responses(patterns)
+    assert not stop.value.suggested

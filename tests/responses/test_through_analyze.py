@@ -40,11 +40,10 @@ def test_the_advice_can_be_pasted(clean, analyze, tmp_path):
     messy = clean.assign(q2=4 - clean.q2, age=18 + clean.index % 50).add_prefix("my ")
     messy.loc[len(messy)] = [-9] * 6 + [30]
     messy.to_csv(path := tmp_path / "data.csv", index=False)
-    options = []
-    for _ in ("--items", "--missing"):
-        run = analyze(path, *options)
-        assert run.code == 2
-        options += shlex.split(re.search(r"add (--.*?)\. ", " ".join(run.err.split()))[1])
+    run = analyze(path)
+    assert run.code == 2
+    options = shlex.split(re.search(r"add (--.*?)\. ", " ".join(run.err.split()))[1])
+    assert options == ["--items", "my q1:my q6", "--missing=-9"]
     (warning,) = analyze(path, *options).json["reading"]["warnings"]
     options += shlex.split(re.search(r"use (--.*)\.", warning)[1])
     assert np.allclose(analyze(path, *options).json["q3"], q3dist.analyze(clean, replicates=19).q3)
