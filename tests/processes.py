@@ -50,6 +50,12 @@ class Program:
         self.command, self.log_file, self.options = list(map(str, command)), log_file, options
         self.start()
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
     def start(self):
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
         with self.log_file.open("w") as log:

@@ -14,9 +14,8 @@ pytestmark = pytest.mark.integration
 
 @pytest.fixture(scope="module")
 def s3(tmp_path_factory):
-    started = S3(tmp_path_factory.mktemp("s3"))
-    yield started
-    started.stop()
+    with S3(tmp_path_factory.mktemp("s3")) as started:
+        yield started
 
 
 @pytest.fixture

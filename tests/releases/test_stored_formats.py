@@ -13,6 +13,9 @@ from pathlib import Path
 import pytest
 
 import q3dist
+from q3dist.grid.status import GridStatus
+from q3dist.lookup.answer import CriticalValue
+from q3dist.null.distribution import NullDistribution
 from q3dist.service.settings import read_settings
 from q3dist.service.state import Service
 
@@ -38,6 +41,16 @@ def test_a_releases_files_give_its_answers(tmp_path):
 def test_they_never_answer_for_another_method(tmp_path):
     asked = STUDY | {"grid": tmp_path / "grid.zarr", "replicates": 500}
     assert q3dist.critical_value(**asked, extremes="drop").source == "simulated"
+
+
+def test_the_client_reads_the_results_of_a_releases_jobs():
+    results = json.loads(Path(__file__).with_name("0.1.0-jobs.json").read_text(encoding="utf-8"))
+    null = NullDistribution.from_record(results["design"])
+    assert null.q3_star.tolist() == results["design"]["q3_star"]
+    found = CriticalValue.from_dict(results["critical_value"]).to_dict()
+    kept = ("value", "p_value", "verdict", "design", "method_version")
+    assert [found[name] for name in kept] == [results["critical_value"][name] for name in kept]
+    assert GridStatus.from_dict(results["grid"]).to_dict() == results["grid"]
 
 
 def test_an_ended_job_keeps_its_result(tmp_path):

@@ -9,9 +9,8 @@ from processes import Server
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One `q3dist serve` with default settings, for all the tests that leave it as it was."""
-    started = Server(tmp_path_factory.mktemp("server"))
-    yield started
-    started.stop()
+    with Server(tmp_path_factory.mktemp("server")) as started:
+        yield started
 
 
 @pytest.fixture
@@ -20,9 +19,7 @@ def serve(tmp_path_factory):
     with ExitStack() as stack:
 
         def start(**settings):
-            started = Server(tmp_path_factory.mktemp("server"), **settings)
-            stack.callback(started.stop)
-            return started
+            return stack.enter_context(Server(tmp_path_factory.mktemp("server"), **settings))
 
         yield start
 
