@@ -1,7 +1,9 @@
 """A small table as rows of text, and its header: a matrix, estimates, or a map of testlets."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +14,7 @@ from q3dist.formats.cells import to_text
 from q3dist.formats.delimited import Delimited
 from q3dist.formats.files import open_file
 from q3dist.formats.small_table_printouts import Numbered, is_printout, split_printout, tidied
-from q3dist.formats.sources import Source, Upload, check_shape
+from q3dist.formats.sources import HEAD_ROWS, Source, Upload, check_shape
 
 TableSource: TypeAlias = Source | Any  # also a DataFrame, an array or lists
 
@@ -37,26 +39,35 @@ class SmallTable:
         self._file = open_file(source, sheet) if is_file(source) else None
         self._source = source
 
-    def lines(self) -> Iterator[str]:
-        """A file's text. Tabs part the cells of a workbook."""
+    def lines(self, *, head: bool = False) -> list[str]:
+        """A file's text, or its start. Tabs part the cells of a workbook."""
         if isinstance(self._file, Delimited):
-            return iter(self._file.lines())
-        return ("\t".join(map(to_text, row)) for row in (self._file.rows() if self._file else ()))
+            return self._file.start().splitlines() if head else self._file.lines()
+        rows = islice(self._file.rows() if self._file else (), HEAD_ROWS if head else None)
+        return ["\t".join(map(to_text, row)) for row in rows]
 
     def rows(self, sections: Sequence[str] = ()) -> list[Row]:
         """The rows that hold anything. `sections` name the part of a list printed by R."""
         if self._file is None:
             return to_rows(list(enumerate(_rows_in_memory(self._source), 1)))
-        is_printed = isinstance(self._file, Delimited) and is_printout(self.lines())
+        is_printed = isinstance(self._file, Delimited) and is_printout(self.lines(head=True))
         rows, width = [], 0
         for number, row in enumerate(
             split_printout(self.lines()) if is_printed else self._file.rows(), 1
         ):
             width = max(width, len(row))
             check_shape(self._file.name, number, width, _MAX_CELLS)
-            if any(cells := list(map(to_text, row))):
+            if any(cells := _as_text(row)):
                 rows.append((number, cells))
         return to_rows(tidied(rows, sections))
+
+
+def _as_text(row: list[Any]) -> list[str]:
+    """A long run of plain numbers needs no cleaning, which would take most of the time."""
+    with suppress(TypeError):
+        if len(row) > 50 and not "".join(row[2:]).encode().translate(None, b"0123456789.-+eENA"):
+            return [*map(to_text, row[:2]), *row[2:]]
+    return list(map(to_text, row))
 
 
 def read_small_table(source: TableSource, sections: Sequence[str] = ()) -> list[Row]:

@@ -10,7 +10,7 @@ from q3dist.errors import InputError, Setting
 from q3dist.lookup.answer import CriticalValue, ObservedTest
 from q3dist.lookup.estimate import Range
 from q3dist.lookup.request import Request, default_tolerance
-from q3dist.lookup.verdicts import UNSURE, Case, Judgement, Sample, judge, side_of
+from q3dist.lookup.verdicts import MANY_ITEMS, UNSURE, Case, Judgement, Sample, judge, side_of
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.distribution import NullDistribution, monte_carlo_p
 from q3dist.null.own_tables import Parameters
@@ -22,8 +22,7 @@ GROWTH: Final = 4  # of the replicates, which halves the error
 # Unless a tolerance is stated, a simulation grows no further than either of these.
 USUAL_MOST_REPLICATES: Final = 160_000
 USUAL_MOST_RESPONSES: Final = 2e10
-# The largest of so many pairs varies little, and each replicate is slow.
-MANY_ITEMS, FEW_REPLICATES = 500, 625
+FEW_REPLICATES: Final = 625  # for many items: the largest of so many pairs varies little
 
 
 def answer_to(request: Request, test: ObservedTest | None, **found: Any) -> CriticalValue:

@@ -1,7 +1,7 @@
 """Interpolates one grid's quantile functions."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -24,6 +24,8 @@ class Surface:
         self.axes = interpolated_axes(grid.spec)
         self.is_smoothed = bool(grid.group.attrs.get(SMOOTHED))
         self.alphas = read_alphas(grid, "knot" if self.is_smoothed else "probability")
+        self._spans = [(axis.name, axis.nodes[0], axis.nodes[-1]) for axis in self.axes]
+        self._serves = lru_cache(grid.spec.serves)
         self._blocks: dict[tuple[int, str], NDArray[np.float32]] = {}
 
     def obstacle(self, request: Request) -> str | None:
@@ -31,12 +33,12 @@ class Surface:
         design, spec = request.design, self.spec
         if design.categories not in spec.categories:
             return "categories"
-        for axis, value in zip(self.axes, _point(design), strict=True):
-            if not axis.nodes[0] <= value <= axis.nodes[-1]:
-                return axis.name
+        for (name, low, high), value in zip(self._spans, _point(design), strict=True):
+            if not low <= value <= high:
+                return name
         if design.categories > 2 and design.threshold_gap != spec.threshold_gap:
             return "threshold_gap"
-        return None if spec.serves(request.method) else "method"
+        return None if self._serves(request.method) else "method"
 
     def explain(self, obstacle: str, request: Request) -> str:
         if obstacle == "method":

@@ -19,6 +19,7 @@ from q3dist.null.distribution import NullDistribution
 USUAL_SPAN: Final = (0.5, 2.5)  # of person_sd and item_spread
 WIDEST_GAP: Final = 2.0
 WIDEST_ITEM: Final = 6.0  # logits from its first threshold to its last
+MANY_ITEMS: Final = 500  # from here each replicate is slow
 WHOLE_METHOD: Final = frozenset({"residuals", "extremes", "estimator"})
 # Fixed numbers of replicates, so that other questions about a study find them stored.
 _LADDER: Final = (250, 1_000, 4_000, 16_000, 64_000)
@@ -26,6 +27,7 @@ _STEPS: Final = 3
 _SURE_EARLY, _SURE = 3.0, 1.96  # standard errors
 
 BELOW, UNSURE, ABOVE = -1, 0, 1
+_VERDICTS: Final[dict[int, Verdict]] = {BELOW: "no_evidence", ABOVE: "dependence"}
 
 
 class Case(NamedTuple):
@@ -71,9 +73,16 @@ def judge(
     ):
         return unsettled
 
+    if len(methods) == 1 and _covers(spread, spans):
+        return Judgement(_VERDICTS[side], (), checked)
+    if "program" in checked and request.items >= MANY_ITEMS:
+        return unsettled  # to try every program would take minutes, where the user knows which
+
     sides = {method: set[int]() for method in methods} | {request.method: {side}}
-    cases = [] if not checked else _cases(request, methods, spans, spread)
+    cases = _cases(request, methods, spans, spread)
+    most = request.stated.get("replicates", math.inf)
     ladder = [count for count in _LADDER if count * request.alpha >= 10][:_STEPS]
+    ladder = [count for count in ladder if count <= most] or [request.first_replicates]
     for count in (0, *ladder):
         sure = _SURE if count == ladder[-1] else _SURE_EARLY
         tell = partial(_side_in_sample, request, sample, count, sure) if count else side_on_grid
@@ -87,7 +96,7 @@ def judge(
                 return unsettled
     if any(found != {side} for found in sides.values()):
         return Judgement("undecided", (name,), {})
-    return Judgement("dependence" if side == ABOVE else "no_evidence", (), checked)
+    return Judgement(_VERDICTS[side], (), checked)
 
 
 def _open_methods(request: Request) -> tuple[tuple[str, tuple[str, ...]], list[Q3Method]]:
@@ -95,16 +104,14 @@ def _open_methods(request: Request) -> tuple[tuple[str, tuple[str, ...]], list[Q
     own, stated = request.method, request.stated
     if own.program == "rumm" and "extremes" not in stated:  # what RUMM does is not known
         return ("extremes", ("drop", "keep")), [own, replace(own, extremes="keep")]
-    methods = {own: own}
-    if not own.program and not stated.keys() >= WHOLE_METHOD:
-        options = {name: stated[name] for name in stated.keys() & METHOD_OPTIONS}
-        for program in PROGRAMS:
-            with suppress(InputError):
-                method = Q3Method.of(program=program, **options)
-                method = request.tables.method(method) if request.tables else method
-                if method.item_estimator != "pairwise":  # TODO: until the engine has the others
-                    continue
-                methods.setdefault(replace(method, program=None), method)
+    if own.program or stated.keys() >= WHOLE_METHOD:
+        return ("program", ()), [own]
+    methods, options = {own: own}, {name: stated[name] for name in stated.keys() & METHOD_OPTIONS}
+    for program in PROGRAMS:
+        with suppress(InputError):  # estimators that do not go together
+            method = Q3Method.of(program=program, **options)
+            method = request.tables.method(method) if request.tables else method
+            methods.setdefault(replace(method, program=None), method)
     return ("program", tuple(PROGRAMS)), list(methods.values())
 
 
@@ -123,13 +130,17 @@ def _cases(
     """Each method at the reference design and at the corners, but for those already known."""
     reference = None if request.tables else request.design
     corners = list(_corners(reference, spans)) if reference and spans else []
+    own = [] if _covers(spread, spans) else [Case(design, request.method) for design in corners]
+    return own + [Case(design, x) for x in methods[1:] for design in (reference, *corners)]
+
+
+def _covers(spread: Range | None, spans: dict[str, tuple[float, float]]) -> bool:
+    """Whether a grid's range already holds every design that is left open."""
     over = spread.over if spread else {}
-    is_known = all(
+    return all(
         axis in over and over[axis][0] <= low and high <= over[axis][1]
         for axis, (low, high) in spans.items()
     )
-    own = [] if is_known else [Case(design, request.method) for design in corners]
-    return own + [Case(design, x) for x in methods[1:] for design in (reference, *corners)]
 
 
 def _corners(design: Design, spans: dict[str, tuple[float, float]]) -> Iterator[Design]:

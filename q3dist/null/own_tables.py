@@ -1,6 +1,6 @@
 """The null distribution of a user's own test, from another program's item and person tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -55,7 +55,7 @@ class Parameters:
         """From an item table and a person table. "plugin" takes the locations as they are."""
         from q3dist.formats.estimates.items import read_items
         from q3dist.formats.estimates.persons import read_persons
-        from q3dist.null.scores_behind import scores_behind
+        from q3dist.null.scores_behind import scores_behind, without_joint_bias
 
         items = _read("thresholds", read_items, thresholds)
         people = _read("persons", read_persons, persons)
@@ -66,10 +66,10 @@ class Parameters:
         found = scores_behind(items.thresholds, people) if generator == "conditional" else None
         if found is None:
             return plain
-        # Joint ML spreads the thresholds too far, by about L / (L - 1).
-        shrink = 1 - items.is_joint / len(items.thresholds)
-        steps = [shrink * each for each in items.thresholds]
-        return cls(steps, shrink * people.locations, *found, items.model)
+        steps = (
+            without_joint_bias(items.thresholds, found[0]) if items.is_joint else items.thresholds
+        )
+        return cls(steps, people.locations, *found, items.model)
 
     def method(self, asked: Q3Method) -> Q3Method:
         """The method, with the tables' model in place of the one that its program defaults to."""
@@ -139,12 +139,6 @@ class Parameters:
         thresholds = [np.array(steps, float) for steps in given["thresholds"]]
         persons = np.array(given["persons"], float)
         return cls(thresholds, persons, scores, counts, given.get("fitted_model"))
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.thresholds, self.persons))
-
-    def _asdict(self) -> dict[str, Any]:
-        return {"thresholds": self.thresholds, "persons": self.persons}
 
 
 def _read(name: str, reader: Callable[["TableSource"], Table], source: "TableSource") -> Table:

@@ -4,6 +4,7 @@ In the Rasch model each estimate is a function of the score alone, so it can be 
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Final
 
 import numpy as np
@@ -17,6 +18,7 @@ MOST_MISSING: Final = 0.1  # beyond this share, it matters which answers are mis
 _NODES: Final = 1201
 _NEAR: Final = 0.1  # score points from a whole number: a fifth of all locations are, by chance
 _SHARE_NEAR: Final = 0.6
+_MOST_BIASED: Final = 100  # items: with more, joint ML is off by under 1%
 
 
 def expected_scores(thresholds: Sequence[Floats]) -> tuple[Floats, Floats]:
@@ -25,6 +27,41 @@ def expected_scores(thresholds: Sequence[Floats]) -> tuple[Floats, Floats]:
     nodes = np.linspace(pooled.min() - 9, pooled.max() + 9, _NODES)
     chances = category_chances(log_weights_from(thresholds), nodes)
     return nodes, chances @ np.arange(chances.shape[2])
+
+
+def without_joint_bias(thresholds: list[Floats], scores: Ints) -> list[Floats]:
+    """The conditional ML thresholds of the data whose joint ML thresholds are given.
+
+    Joint ML spreads thresholds too far. But it reproduces how often each category was chosen, and
+    those counts and the scores are all that conditional ML needs.
+    """
+    top = sum(map(len, thresholds))
+    inner, sizes = np.unique(scores[(scores > 0) & (scores < top)], return_counts=True)
+    if len(thresholds) > _MOST_BIASED or not len(inner):
+        return thresholds
+    nodes, by_item = expected_scores(thresholds)
+    locations = np.interp(inner, by_item.sum(axis=1), nodes)
+    chances = category_chances(log_weights_from(thresholds), locations)
+    counts = [sizes @ chances[:, item, : len(x) + 1] for item, x in enumerate(thresholds)]
+    weights = [each / each.sum() for each in counts]
+    with np.errstate(all="ignore"):
+        for _ in range(500):  # proportional fitting, damped since all items move at once
+            before = list(accumulate(weights, np.convolve, initial=np.ones(1)))
+            after = np.zeros(top + 1)
+            after[inner] = sizes / before[-1][inner]
+            ratios = []
+            for weight, count, sums in zip(
+                weights[::-1], counts[::-1], before[-2::-1], strict=True
+            ):
+                ratios.append(count / (weight * np.correlate(after, sums)))
+                after = np.correlate(after, weight)
+            weights = [x * ratio**0.7 for x, ratio in zip(weights, ratios[::-1], strict=True)]
+            if not np.abs(np.concatenate(ratios) - 1).max() > 1e-4:
+                break
+        steps = [-np.diff(np.log(weight)) for weight in weights]
+    shift = np.concatenate(thresholds).mean() - np.concatenate(steps).mean()
+    # The sums underflow only for hundreds of score points, where the bias is slight too.
+    return [each + shift for each in steps] if np.isfinite(shift) else thresholds
 
 
 def _implied_scores(thresholds: Sequence[Floats], locations: Floats) -> list[Floats]:

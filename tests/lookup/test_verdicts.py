@@ -80,7 +80,6 @@ def test_what_is_asked_for_settles_the_verdict():
     assert verdicts == ["no_evidence", "dependence"]
 
 
-@pytest.mark.skip(reason="TODO: until the engine has every estimator")
 def test_without_a_program_the_verdict_must_hold_for_all():
     asked = {"items": 6, "n": 300, "categories": 2, "targeting": 2, **WHOLE, "replicates": 2000}
     cut_offs = [q3dist.critical_value(**asked, program=name).value for name in (None, *PROGRAMS)]

@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from itertools import takewhile
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
 
 
 def filled(row: Row) -> list[str]:
-    return [cell for cell in row.cells if cell[-1:].isdigit() or not is_blank(cell)]
+    return [cell for cell in row.cells if cell and (cell[-1].isdigit() or not is_blank(cell))]
 
 
 def _number(cell: str) -> float | None:
@@ -36,7 +37,8 @@ def last_correlations(cells: list[str]) -> list[float]:
     values: list[float] = []
     with suppress(ValueError):  # plain numbers, which most are, need no call of their own
         values.extend(map(float, reversed(cells)))
-    del values[np.argmin([*(np.abs(values) <= 1).tolist(), False]) :]
+    if not np.abs(np.fromiter(values, float)).max(initial=0) <= 1:
+        values = list(takewhile(lambda value: abs(value) <= 1, values))
     for cell in reversed(cells[: len(cells) - len(values)]):
         if (value := correlation(cell)) is None:
             break

@@ -1,7 +1,6 @@
 """Reads a Q3 matrix that another program exported: square, triangular, or a list of pairs."""
 
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -56,8 +55,8 @@ class Q3Matrix:
 def read_matrix(source: TableSource, sheet: str | int | None = None) -> Q3Matrix:
     """Read every pair's Q3. Titles, summaries and notes around the table are skipped."""
     table = SmallTable(source, sheet)
-    if is_table_23_99(list(islice(table.lines(), _TITLE_LINES))):
-        return _of_largest(*read_largest(list(table.lines())))
+    if is_table_23_99(table.lines(head=True)[:_TITLE_LINES]):
+        return _of_largest(*read_largest(table.lines()))
     rows = table.rows(sections=("Q3.matr", "q3.matrix"))
     if all(sum(correlation(cell) is not None for cell in row.cells) < 2 for row in rows):
         # Pasted text: a title or labels with commas can hide that spaces part the numbers.
@@ -110,6 +109,3 @@ def _of_largest(pairs: list[Pair], residuals: str | None) -> Q3Matrix:
         q3[at] = q3[at[::-1]] = value
     shows = {"program": "winsteps"} | ({"residuals": residuals} if residuals else {})
     return Q3Matrix(tuple(items), q3, False, shows)
-
-
-MatrixSource = TableSource
