@@ -36,22 +36,22 @@ def test_joint_ml_thresholds_are_turned_into_r_s_conditional_ml_ones(reference, 
     assert np.ptp(np.concatenate(joint) - expected) > 0.1
 
 
-@pytest.mark.parametrize("name", ["polytomous", "scattered_missing"])
-def test_the_null_is_that_of_the_responses(reference, name):
-    data = reference(name)
-    thresholds, locations = tables_of(data.scores)
-    answered = data.scores >= 0
+@pytest.mark.parametrize("missing", [0, 0.08])
+def test_the_null_is_that_of_the_responses(reference, missing):
+    scores = reference("polytomous").scores
+    answered = np.random.default_rng(0).random(scores.shape) >= missing
+    thresholds, locations = tables_of(np.where(answered, scores, np.int8(-1)))
     persons = pd.DataFrame(
         {
             "theta": locations.round(2),
-            "score": (data.scores * answered).sum(axis=1),
+            "score": (scores * answered).sum(axis=1),
             "count": answered.sum(axis=1),
         }
     )
     found = q3dist.critical_value(thresholds=thresholds, persons=persons)
     assert found.own_tables["generator"] == "conditional"
     assert found.own_tables["missing"] == pytest.approx(1 - answered.mean())
-    own = q3dist.analyze(data.path, seed=1).null
+    own = q3dist.analyze(np.where(answered, scores, np.nan), seed=1).null
     assert 0.04 < own.p_value("q3_star", found.value) < 0.065
 
 

@@ -144,7 +144,8 @@ def test_the_scores_are_read_or_recovered(file):
 def test_winsteps_s_text_files_with_status_codes_groups_and_an_unused_category():
     ifile = upload(
         "; ITEM  A test, simulated\n;ENTRY MEASURE ST COUNT SCORE MODLSE G M R NAME\n"
-        "  1  -1.00  1  50.0 70.0 .2 A R . Sit, then stand\n; 2  -6.00 -1 50.0 100.0 1.8 A R . Easy\n"
+        "  1  -1.00  1  50.0 70.0 .2 A R . Sit, then stand\n"
+        "; 2  -6.00 -1 50.0 100.0 1.8 A R . Easy\n"
         "  3    .50  2  50.0 40.0 .2 A R . Walk\n; 4    .00 -3  .0  .0  .0 0 R . Deleted\n"
         "  5    .25  1  50.0 45.0 .2 0 R . Run\n"
     )
