@@ -60,9 +60,8 @@ def detectable_dependence(
     persons = source.layout.persons
 
     def trial_at(size: float, replicates: int) -> Trial:
-        return Trial.of(
-            simulator.with_dependence(planted(size), replicates), chance, alpha, persons
-        )
+        found = simulator.with_dependence(planted(size), replicates, chance)
+        return Trial.of(found, chance.values, alpha, persons)
 
     scale = Scale(min(10 / persons**0.5, 2), 1e-3, MOST_DEPENDENCE, 1)
     trial, size, factor = solve(trial_at, scale, TARGET, [(count, 0.5)])

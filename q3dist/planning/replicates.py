@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from q3dist.engine.streams import new_stream
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.distribution import tie_tolerance
-from q3dist.null.matching import MOST_ITEMS_MATCHED, match_item_totals
+from q3dist.null.matching import MOST_ITEMS_MATCHED
 from q3dist.null.pairs import cluster_contrasts
 from q3dist.null.runs import Run
+from q3dist.planning import short_scales
 
-_POOLED_SAMPLES, _MOST_POOLED_CELLS = 40, 20_000_000
+_POOLED_SAMPLES, _POOLED_CELLS = 40, (400_000, 20_000_000)
 # Every size of study uses the same streams, which keeps a power curve smooth.
 _SCALES, _NULL, _PLANTED, _POOLED = ((number,) for number in range(4))
 
@@ -36,6 +38,13 @@ def _added(parts: Iterable[Floats]) -> Floats:
     return np.asarray(sum(parts))
 
 
+class Chance(NamedTuple):
+    """Replicates without the dependence."""
+
+    values: Floats  # the tested statistic, Q3,* and, for a pair, the largest studentized pair
+    margins: Floats | None
+
+
 @dataclass(frozen=True)
 class Simulator:
     """Runs replicates by one method, seed and mapper."""
@@ -45,18 +54,24 @@ class Simulator:
     map_blocks: BlockMapper
     label: str = "Simulating"
 
-    def with_dependence(self, planted: Planted, replicates: int) -> Floats:
-        """The tested statistic and Q3,*, as (2, replicates)."""
-        return self._run(planted, replicates, _PLANTED, partial(_statistics, planted, None)).T
+    def by_chance(
+        self, planted: Planted, null: Generator, replicates: int, *, all_pairs: bool = True
+    ) -> Chance:
+        """What `planted` tests, in replicates from `null`."""
+        scales = None
+        if planted.pairs and all_pairs:
+            scales = self._scales(null, max(replicates // 8, 200))
+        values, margins = self._run(null, replicates, _NULL, partial(_statistics, planted, scales))
+        return Chance(values.T, margins)
 
-    def by_chance(self, planted: Planted, null: Generator, replicates: int) -> Floats:
-        """The same from `null`. For a pair, a third row has the largest studentized pair."""
-        scales = self._scales(null, max(replicates // 8, 200)) if planted.pairs else None
-        return self._run(null, replicates, _NULL, partial(_statistics, planted, scales)).T
+    def with_dependence(self, planted: Planted, replicates: int, chance: Chance) -> Floats:
+        """The tested statistic and Q3,*, as (2, replicates), to be judged by `chance`."""
+        measure = partial(_statistics, planted, None)
+        return self._run(planted, replicates, _PLANTED, measure, margins=chance.margins)[0].T
 
     def _scales(self, null: Generator, replicates: int) -> Singles:
         """Each pair's mean and 1 / SD. They serve only for a maximum, so rough ones will do."""
-        count, added, squares = self._run(null, replicates, _SCALES, _moments, _added)
+        count, added, squares = self._run(null, replicates, _SCALES, _moments, _added)[0]
         centre = added / np.maximum(count, 1)
         sd = np.sqrt(np.maximum(squares - added * centre, 0) / np.maximum(count - 1, 1))
         testable = sd > tie_tolerance(null.layout.persons)
@@ -69,19 +84,19 @@ class Simulator:
         key: tuple[int],
         measure: Measure,
         join: Join = _stacked,
-    ) -> Floats:
+        margins: Floats | None = None,
+    ) -> tuple[Floats, Floats | None]:
+        """The measures; and on a short scale, the margins that the replicates were moved to."""
         run = Run.of(generator, self.method, Sampling(replicates, self.seed), key)
         if len(generator.layout.tops) > MOST_ITEMS_MATCHED:
             task = partial(_measured, run, measure, join)
-            return join(self.map_blocks(task, run.tasks(), label=self.label))
-        tasks = self.map_blocks(partial(_drawn, run), run.tasks(), label=self.label)
+            return join(self.map_blocks(task, run.tasks(), label=self.label)), None
+        tasks = self.map_blocks(
+            partial(short_scales.draw_blocks, run), run.tasks(), label=self.label
+        )
         blocks = list(chain.from_iterable(tasks))
-        typical = np.vstack([block.item_totals for block in blocks]).mean(axis=0)
-        return measure(match_item_totals(blocks, typical))  # as `analyze` does on a short scale
-
-
-def _drawn(run: Run, blocks: range) -> list[Outcomes]:
-    return list(run.outcomes(blocks, keep_pairs=True))
+        margins = short_scales.mean_margins(blocks) if margins is None else margins
+        return measure(short_scales.moved_to(blocks, margins)), margins
 
 
 def _measured(run: Run, measure: Measure, join: Join, blocks: range) -> Floats:
@@ -122,7 +137,8 @@ def typical_bootstrap(planted: Planted, seed: int) -> Generator:
     The dependence shifts both, so they are taken from many of its data sets pooled.
     """
     layout = planted.layout
-    times = min(max(_MOST_POOLED_CELLS // (layout.persons * len(layout.tops)), 1), _POOLED_SAMPLES)
+    cells = layout.persons * len(layout.tops)
+    times = max(int(np.clip(_POOLED_SAMPLES * cells, *_POOLED_CELLS)) // cells, 1)
     pooled = planted.repeated(times)
     pipeline = Pipeline(pooled.layout, Q3Method())
     pipeline.draw_from(pooled)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from q3dist import limits
+from q3dist.arrays import Floats
 from q3dist.engine.generators import Planted
 from q3dist.engine.layout import complete_layout
 from q3dist.engine.parameters import log_weights_from
@@ -120,7 +121,8 @@ class PowerRequest:
             planted = planted_in(study, n, value if study.size is None else study.size)
             null = typical_bootstrap(planted, simulator.seed)
             chance = simulator.by_chance(planted, null, replicates)
-            return Trial.of(simulator.with_dependence(planted, replicates), chance, plan.alpha, n)
+            found = simulator.with_dependence(planted, replicates, chance)
+            return Trial.of(found, chance.values, plan.alpha, n)
 
         if plan.unknown is None:
             return self._reported(study, Solution(trial_at(0, full), 0, 1), None)
@@ -193,10 +195,14 @@ def _first_guess(study: Study) -> int:
 def _in_q3(study: Study, simulator: Simulator) -> list[tuple[float, float]]:
     """What the `FAMILIAR_SIZES` add to Q3, in samples so large that N no longer matters."""
     simulator = replace(simulator, label="Converting to Q3")
+    null = planted_in(study, 2_000, 0)
+    chance = simulator.by_chance(null, null, 100, all_pairs=False)
 
-    def mean(size: float) -> float:
-        values = simulator.with_dependence(planted_in(study, 2_000, size), 100)[0]
+    def mean(values: Floats) -> float:
         return float(np.nanmean(values)) if np.isfinite(values).any() else math.nan
 
-    by_chance = mean(0)
-    return [(size, mean(size) - by_chance) for size in FAMILIAR_SIZES]
+    def excess(size: float) -> float:
+        found = simulator.with_dependence(planted_in(study, 2_000, size), 100, chance)
+        return mean(found[0]) - mean(chance.values[0])
+
+    return [(size, excess(size)) for size in FAMILIAR_SIZES]
