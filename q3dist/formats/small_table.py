@@ -20,6 +20,7 @@ TableSource: TypeAlias = Source | Any  # also a DataFrame, an array or lists
 
 SUMMARY_LABEL = re.compile(r"(total|sum|mean|average|avg|s\.?d\.?|min|max)( Q3| corr\w*)?:?", re.I)
 _MAX_CELLS = 10_000_000  # each becomes a string
+_UNIT = re.compile(r"\W*|[(\[].*[)\]]|logits", re.I)
 _SPOILT_NUMBER = re.compile(r"^#\w|^[+-]?inf(inity)?$|\d[.,]\d", re.I)
 
 
@@ -94,19 +95,25 @@ def split_header(
 ) -> tuple[list[str], list[Row]]:
     """Each column's heading, "" if it has none, and the rows from the first of data on.
 
-    The header is the row above the data, unless it is a title, which leaves columns unnamed.
+    The header is the row above the data, or above a row of units. A title is none, since it
+    leaves columns unnamed.
     """
     start = next((at for at, row in enumerate(rows) if is_data(row)), len(rows))
     columns = range(len(rows[0].cells) if rows else 0)
     used = [at for at in columns if any(row.cells[at] for row in rows[start:])]
-    while start and used:
-        header = rows[start - 1].cells
-        if header[used[0]] and not header[used[-1]] and all(header[at] for at in used[1:-1]):
-            # R writes no heading over its row names.
-            header = ["", *header[:-1]] if len(used) > 2 else header
-        if not all(header[at] for at in used[1:]):
+    above = start
+    while above and used:
+        above -= 1
+        header = rows[above].cells
+        if len(used) > 2 and all(header[at] for at in used[:-1]) and not header[used[-1]]:
+            # R writes no heading over its row names, which leaves the header one cell short.
+            names = {row.cells[used[0]] for row in rows[start:]}
+            if len(names) == len(rows) - start and not any(map(_SPOILT_NUMBER.search, names)):
+                header = ["", *header[:-1]]
+        elif not all(header[at] for at in used[1:]):
             break
-        if not any(map(_SPOILT_NUMBER.search, header)):
+        if any(map(_SPOILT_NUMBER.search, header)):
+            start = above  # the first row of data, after all
+        elif not (above and len(used) > 1 and all(_UNIT.fullmatch(header[at]) for at in used[1:])):
             return header, list(rows[start:])
-        start -= 1  # the first row of data, after all
     return [""] * len(columns), list(rows[start:])

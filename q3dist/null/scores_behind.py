@@ -147,11 +147,13 @@ def _given_scores(
             fits.append((float(np.abs(gaps - offset).mean()), offset, scores))
     miss, offset, scores = min(fits, key=lambda fit: fit[0])
     is_close = miss < 0.25 + top / 200
-    if not is_close and not is_winsteps and is_complete.all():
-        offset = 0 if given.min() < items else offset  # given the scores, no location matters
+    # Given the scores no location matters, so a table made by hand need not match closely.
+    is_by_hand = persons.program is None and persons.answered is None
+    if not is_close and given.min() < items:
+        offset = 0
     counted = np.where(is_complete, given - offset, scores)
     outside = (np.abs(counted - top / 2) > top / 2 + 0.5).mean()
-    if outside > 0.02 or not (is_close or (not is_winsteps and is_complete.all())):
+    if outside > 0.02 or not (is_close or is_by_hand):
         hint = " Winsteps must keep USCALE=1, and items with more categories than 2 need its SFILE."
         raise InputError(
             "The scores and locations in ",

@@ -31,6 +31,8 @@ def saved(tmp_path):
         "tau2,item,tau1\n0.25,a,-1.5\n,b,0.5\n1,c,-0.25\n",
         "item,Location,SE,Thr1,Thr2\na,-0.625,.1,-0.875,0.875\nb,0.5,.1,0,\nc,0.375,.1,-0.625,0.625\n",
         ",Location,Threshold 1,Threshold 2\na,-0.625,-1.5,0.25\nb,0.5,0.5,NA\nc,0.375,-0.25,1\n",
+        "item,tau2,tau1\n-,logits,logits\na,0.25,-1.5\nb,,0.5\nc,1,-0.25\n```\n",
+        "tau2,tau1,\n0.25,-1.5,1\n,0.5,2\n1,-0.25,3\n",
         "0,1\n-1.5,0.25\n0.5,\n-0.25,1.0\n",
         '"","b1","b2"\n"1",-1.5,0.25\n"2",0.5,NA\n"3",-0.25,1\n',
     ],

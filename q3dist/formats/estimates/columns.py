@@ -63,7 +63,12 @@ def number_columns(rows: list[Row], source: TableSource) -> Columns:
     found = Columns([], [], [])
     for at in used:
         numbers = [_number(row.cells[at]) for row in body]
-        labels_rows = any(names) and at == used[0] != used[-1] and _LABEL.fullmatch(names[at])
+        labels_rows = (
+            any(names)
+            and len(used) > 1
+            and at in (used[0], used[-1])
+            and _LABEL.fullmatch(names[at])
+        )
         if labels_rows or not any(map(_is_known, numbers)):
             if not found.labels:
                 found.labels.extend(row.cells[at] for row in body)
@@ -92,7 +97,7 @@ def _is_known(number: float | None) -> bool:
 
 def _is_footnote(cells: list[str]) -> bool:
     texts = [cell for cell in cells if cell]
-    return len(texts) == 1 and texts[0].count(" ") > 1
+    return len(texts) == 1 and (texts[0].count(" ") > 1 or not re.search(r"\w", texts[0]))
 
 
 def counts_up(values: Iterable[float | None]) -> bool:
