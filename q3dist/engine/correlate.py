@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from q3dist.arrays import Floats, Ints, Scores, Singles
 from q3dist.engine.compiling import bare_step, inline_step
 from q3dist.engine.lanes import (
+    WIDE_REGISTERS,
     Lanes,
     aligned,
     bits,
@@ -119,9 +120,14 @@ def _add_products(factors: Singles, items: int, size: int, sums: Floats, afresh:
             for at in range(0, size, 16):
                 a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
                 r0, r1 = load16(factors, (i, at)), load16(factors, (i + 1, at))
+                a0, a1, b0, b1 = a0 + a * r0, a1 + a * r1, b0 + b * r0, b1 + b * r1
+                if WIDE_REGISTERS:
+                    r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
+                    a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
+            for at in range(0, size if i < j and not WIDE_REGISTERS else 0, 16):
+                a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
                 r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
-                a0, a1, a2, a3 = a0 + a * r0, a1 + a * r1, a2 + a * r2, a3 + a * r3
-                b0, b1, b2, b3 = b0 + b * r0, b1 + b * r1, b2 + b * r2, b3 + b * r3
+                a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
             upper = convert(four_totals(a0, a1, a2, a3), np.float64)
             lower = convert(four_totals(b0, b1, b2, b3), np.float64)
             store(sums, (j, i), upper if afresh else upper + load4(sums, (j, i)))

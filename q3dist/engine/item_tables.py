@@ -32,6 +32,7 @@ class Sample(NamedTuple):
     """The persons from whom the items are estimated."""
 
     layout: Layout
+    responses: Scores
     counts: Counts
     groups: ScoreGroups
     counted: Scores  # 1 for a person who is in the sample

@@ -27,12 +27,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, registry
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 Lanes: TypeAlias = Any  # exists only in compiled code
 Emitter: TypeAlias = Callable[..., Any]
+
+
+# Whether one register holds sixteen single-precision numbers. No result may depend on it.
+WIDE_REGISTERS = "+avx512f" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 class LanesType(types.Type):  # type: ignore[misc]

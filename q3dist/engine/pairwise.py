@@ -1,139 +1,121 @@
 """Pairwise conditional maximum likelihood: the chance of each two responses given their sum."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
-from q3dist.arrays import Floats, Ints
+from q3dist.arrays import Floats
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.elementary import log
 from q3dist.engine.item_tables import Estimator, ItemTables, Sample, Trait, clear
-from q3dist.engine.lanes import (
-    aligned,
-    convert,
-    filled,
-    load8,
-    padded,
-    popcount,
-    store,
-    total,
-    where,
-)
+from q3dist.engine.lanes import Lanes, aligned, filled, load8, store, total
+from q3dist.engine.pair_counts import PairCounts, count_pairs
 from q3dist.engine.parts import Part
 
 _TINY = 1e-290  # keeps 0 / 0 at 0 for a sum that no pair of used categories gives
-
-
-class PairTables(NamedTuple):
-    """The lowest and highest sum of a pair tell nothing about the items, and are left out."""
-
-    tops: Ints
-    octet_tops: Ints  # the highest score among each eight items
-    sums: Floats  # [s, j, i]: persons whose scores on items i < j add up to s
-    margins: Floats  # how often each category stands in `sums`
-    ratios: Floats  # scratch: one item's sums over their total weight
-    lane_numbers: Ints
+_PAD = 3  # rows of zeros beside a table, so that four rows can be read at once
 
 
 def pairwise_likelihood(sample: Sample, tables: ItemTables, _: Trait) -> Estimator:
-    tops = tables.tops
-    top, width = int(tops.max()), padded(len(tops), 8)
-    pairs = PairTables(
-        tops=tops,
-        octet_tops=np.maximum.reduceat(tops, np.arange(0, len(tops), 8)),
-        sums=aligned((2 * top, len(tops), width), np.float64),
-        margins=aligned((top + 1, width), np.float64),
-        ratios=aligned((2 * top + 1, width), np.float64),
-        lane_numbers=np.arange(8),
-    )
-    count, expect = (_count_binary, _expect_binary) if top == 1 else (_count_any, _expect_any)
-    return Estimator(
-        pairs.margins,
-        [count.bind(sample.counts.planes, pairs)],
-        expect.bind(tables.weights, pairs, tables.expected),
-    )
-
-
-@inline_step
-def _count_pairs(planes: NDArray[np.int64], tables: PairTables, binary: bool) -> None:
-    sums, margins = tables.sums, tables.margins
-    lane = load8(tables.lane_numbers, 0)
-    zero = filled(load8(margins, (0, 0)), 0)
-    clear(margins)
-    for j in range(1, len(tables.tops)):
-        top_j = 1 if binary else tables.tops[j]
-        for b in range(top_j + 1):
-            margin_j = zero
-            for i in range(0, j, 8):
-                top_i = 1 if binary else tables.octet_tops[i >> 3]
-                for a in range(b == 0, top_i + (b < top_j)):
-                    both = filled(lane, 0)
-                    for word in range(planes.shape[2]):
-                        chose_b = planes[b, j >> 3, word, j & 7]
-                        both += popcount(load8(planes, (a, i >> 3, word, 0)) & chose_b)
-                    cell = where(lane < j - i, convert(both, np.float64), 0)
-                    first_of_sum = b == 0 or a == top_i
-                    earlier = zero if first_of_sum else load8(sums, (a + b, j, i))
-                    store(sums, (a + b, j, i), earlier + cell)
-                    store(margins, (a, i), load8(margins, (a, i)) + cell)
-                    margin_j += cell
-            # Row j's own lane gets nothing else until later rows.
-            margins[b, j] += total(margin_j)
+    (pairs, counting), (categories, width) = count_pairs(sample), tables.weights.shape
+    if categories == 2:
+        expect = _expect_binary.bind(tables.weights, pairs, tables.expected)
+    else:
+        octets = (width // 8, categories + 2 * _PAD, 8)
+        shapes = octets, octets, (2 * categories + 2 * _PAD, 8), octets[1:]
+        scratch = (aligned(shape, np.float64) for shape in shapes)
+        expect = _expect.bind(tables.weights, pairs, tables.expected, *scratch)
+    return Estimator(pairs.margins, [counting], expect)
 
 
 @Part
-def _count_binary(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
-    _count_pairs(planes, tables, True)
-
-
-@Part
-def _count_any(_: int, planes: NDArray[np.int64], tables: PairTables) -> None:
-    _count_pairs(planes, tables, False)
-
-
-@inline_step
-def _expect_pairs(
-    weights: Floats, tables: PairTables, expected: Floats, binary: bool, with_log: int
-) -> float:
-    sums, ratios = tables.sums, tables.ratios
-    zero = filled(load8(weights, (0, 0)), 0)
-    log_norm = zero
+def _expect_binary(with_log: int, weights: Floats, pairs: PairCounts, expected: Floats) -> float:
+    log_norm = zero = filled(load8(weights, (0, 0)), 0)
     clear(expected)
-    for j in range(1, len(tables.tops)):
-        top_j = 1 if binary else tables.tops[j]
+    for j in range(1, len(pairs.tops)):
+        failed = solved = zero
         for i in range(0, j, 8):
-            top_i = 1 if binary else tables.octet_tops[i >> 3]
-            for s in range(1, top_i + top_j):
-                norm = zero + _TINY
-                for a in range(max(0, s - top_j), min(top_i, s) + 1):
-                    norm += load8(weights, (a, i)) * weights[s - a, j]
-                store(ratios, (s, i), load8(sums, (s, j, i)) / norm)
-                if with_log:
-                    log_norm += load8(sums, (s, j, i)) * log(norm)
-            for a in range(top_i + 1):
-                share = load8(expected, (a, i))
-                for b in range(a == 0, top_j + (a < top_i)):
-                    share += load8(ratios, (a + b, i)) * weights[b, j]
-                store(expected, (a, i), share)
-        for b in range(top_j + 1):
-            share = zero
-            for i in range(0, j, 8):
-                top_i = 1 if binary else tables.octet_tops[i >> 3]
-                for a in range(b == 0, top_i + (b < top_j)):
-                    share += load8(ratios, (a + b, i)) * load8(weights, (a, i))
-            expected[b, j] += total(share)
-    for k in range(len(weights)):
-        for i in range(0, weights.shape[1], 8):
-            store(expected, (k, i), load8(expected, (k, i)) * load8(weights, (k, i)))
+            only_i = load8(weights, (1, i)) * weights[0, j]
+            only_j = load8(weights, (0, i)) * weights[1, j]
+            persons, norm = load8(pairs.sums, (1, j, i)), only_i + only_j + _TINY
+            if with_log:
+                log_norm += persons * log(norm)
+            only_i, only_j = only_i * (persons / norm), only_j * (persons / norm)
+            store(expected, (0, i), load8(expected, (0, i)) + only_j)
+            store(expected, (1, i), load8(expected, (1, i)) + only_i)
+            failed, solved = failed + only_i, solved + only_j
+        expected[0, j] += total(failed)
+        expected[1, j] += total(solved)
     return float(total(log_norm))
 
 
-@Part
-def _expect_binary(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
-    return _expect_pairs(weights, tables, expected, True, with_log)
+@inline_step
+def _add_rows(added: tuple[Lanes, ...], table: Floats, row: int, by: Lanes) -> tuple[Lanes, ...]:
+    """Four running sums at once, since each addition has to wait for the one before."""
+    return (
+        added[0] + load8(table, (row, 0)) * by,
+        added[1] + load8(table, (row + 1, 0)) * by,
+        added[2] + load8(table, (row + 2, 0)) * by,
+        added[3] + load8(table, (row + 3, 0)) * by,
+    )
 
 
 @Part
-def _expect_any(with_log: int, weights: Floats, tables: PairTables, expected: Floats) -> float:
-    return _expect_pairs(weights, tables, expected, False, with_log)
+def _expect(
+    with_log: int,
+    weights: Floats,
+    pairs: PairCounts,
+    expected: Floats,
+    octets: Floats,
+    shares: Floats,
+    ratios: Floats,
+    own: Floats,
+) -> float:
+    """Item j against eight items at a time.
+
+    The scratch: `octets` has the weights between rows of zeros, `ratios` each sum's persons over its
+    total weight, and `shares` and `own` the expected counts over the weights, of all and of item j.
+    """
+    log_norm = zero = filled(load8(weights, (0, 0)), 0)
+    for octet in range(len(octets)):
+        clear(shares[octet])
+        for k in range(len(weights)):
+            store(octets, (octet, _PAD + k, 0), load8(weights, (k, 8 * octet)))
+    for j in range(1, len(pairs.tops)):
+        top_j = pairs.tops[j]
+        clear(own)
+        for octet in range((j + 7) >> 3):
+            others, top_i = octets[octet], pairs.octet_tops[octet]
+            for s in range(1, top_i + top_j + 1, 4):
+                norms = zero, zero, zero, zero
+                for b in range(max(0, s - top_i), min(top_j, s + 3) + 1):
+                    norms = _add_rows(norms, others, _PAD + s - b, filled(zero, weights[b, j]))
+                for step in range(4):
+                    store(ratios, (s + step, 0), norms[step] + _TINY)
+            for s in range(1, top_i + top_j):
+                persons, norm = load8(pairs.sums, (s, j, 8 * octet)), load8(ratios, (s, 0))
+                store(ratios, (s, 0), persons / norm)
+                if with_log:
+                    log_norm += persons * log(norm)
+            store(ratios, (top_i + top_j, 0), zero)
+            for a in range(0, top_i + 1, 4):
+                added = zero, zero, zero, zero
+                for b in range(top_j + 1):
+                    added = _add_rows(added, ratios, a + b, filled(zero, weights[b, j]))
+                _add_to(shares[octet], a, added)
+            for b in range(0, top_j + 1, 4):
+                added = zero, zero, zero, zero
+                for a in range(top_i + 1):
+                    added = _add_rows(added, ratios, a + b, load8(others, (_PAD + a, 0)))
+                _add_to(own, b, added)
+        for b in range(top_j + 1):
+            shares[j >> 3, b, j & 7] += total(load8(own, (b, 0)))
+    for k in range(len(weights)):
+        for octet in range(len(octets)):
+            weight = load8(weights, (k, 8 * octet))
+            store(expected, (k, 8 * octet), load8(shares, (octet, k, 0)) * weight)
+    return float(total(log_norm))
+
+
+@inline_step
+def _add_to(table: Floats, row: int, added: tuple[Lanes, ...]) -> None:
+    for step in range(4):
+        store(table, (row + step, 0), load8(table, (row + step, 0)) + added[step])

@@ -79,9 +79,11 @@ class ItemStage:
         marginal = method.item_estimator == "mml"
         self.extremes = self._find_extremes(repeatedly=not marginal)
         sample = (
-            Sample(layout, self.counts, self.groups, self.everyone)
+            Sample(layout, self.measured, self.counts, self.groups, self.everyone)
             if marginal
-            else Sample(layout, self.extremes.counts, self.groups, self.extremes.kept)
+            else Sample(
+                layout, self.measured, self.extremes.counts, self.groups, self.extremes.kept
+            )
         )
         self.items = Items(sample, self.extremes.possible, self.model, method.item_estimator)
         self.prepare += self.items.prepare
