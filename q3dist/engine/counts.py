@@ -51,11 +51,14 @@ def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> No
 
 @Part
 def close_up(_: int, responses: Scores, tops: Ints, used: Floats, closed: Scores) -> None:
-    """Copy the responses, numbering each item's used categories without gaps."""
+    """Copy the responses, moving the categories above an unused inner one down."""
     for item in range(len(tops)):
+        lowest = 0
+        while lowest < tops[item] and used[lowest, item] == 0:
+            lowest += 1
         for at in range(0, responses.shape[1], 64):
             score = load64(responses, (item, at))
-            for k in range(tops[item] - 1, -1, -1):
+            for k in range(tops[item] - 1, lowest, -1):
                 if used[k, item] == 0:
                     score = where(score > k, score - 1, score)
             store(closed, (item, at), score)

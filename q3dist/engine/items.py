@@ -67,7 +67,7 @@ class Items:
         quick = bind_shortcut(self.likelihood, shortcut) if shortcut else NOTHING
         return _estimate.bind(self.likelihood, quick, self.climb, wanted, self.extent, self.bounded)
 
-    def learn_shortcut(self, start: Floats | None, *, is_estimate: bool) -> Shortcut:
+    def learn_shortcut(self, start: Floats | None, times: int, *, is_estimate: bool) -> Shortcut:
         """From typical data, already counted, and partial credit log-weights near the estimates."""
         likelihood, point = self.likelihood, self.likelihood.point
         point[:] = 0
@@ -81,7 +81,7 @@ class Items:
             self.tables.possible[:] = start > IMPOSSIBLE / 2
             moves[:-8] = self.tables.possible.ravel()
         fixed, origin = self._redundancy()
-        return make_shortcut(likelihood, moves & ~fixed, origin * (not self._marginal))
+        return make_shortcut(likelihood, moves & ~fixed, origin * (not self._marginal), times)
 
     def count_flat_directions(self) -> int:
         """The changes in the partial credit parameters that the counted data cannot see."""

@@ -71,8 +71,8 @@ def _expect(
 ) -> float:
     """Item j against eight items at a time.
 
-    The scratch: `octets` has the weights between rows of zeros, `ratios` each sum's persons over its
-    total weight, and `shares` and `own` the expected counts over the weights, of all and of item j.
+    The scratch: `octets` has the weights between rows of zeros, `ratios` each sum's persons over
+    its total weight, `shares` the expected counts over the weights, and `own` the same for item j.
     """
     log_norm = zero = filled(load8(weights, (0, 0)), 0)
     for octet in range(len(octets)):

@@ -195,11 +195,12 @@ class Pipeline(ItemStage):
 
 def find_shortcut(generator: Generator, method: Q3Method) -> Shortcut:
     """Learn where the replicates' estimates lie, and how they curve, from one large data set."""
-    pilot = generator.repeated(-(-_PILOT_PERSONS // generator.layout.persons))
+    times = -(-_PILOT_PERSONS // generator.layout.persons)
+    pilot = generator.repeated(times)
     stage = ItemStage(pilot.layout, replace(method, empty_categories="keep"))
     stage.draw_from(pilot, most=1)
     stage.draw(new_stream(0, ()))
     stage.count()
     start = for_kernels(generator.log_weights) if stage.model == "partial_credit" else None
     consistent = generator.is_rasch and method.item_estimator in ("pairwise", "cml")
-    return stage.items.learn_shortcut(start, is_estimate=consistent and start is not None)
+    return stage.items.learn_shortcut(start, times, is_estimate=consistent and start is not None)

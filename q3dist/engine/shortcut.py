@@ -25,7 +25,7 @@ from q3dist.engine.likelihood import Likelihood, add_scaled, dot, evaluate
 from q3dist.engine.parts import Call, Part, call
 
 _TOLERANCE = 2e-5  # on the last step; what remains is several times smaller
-_ITERATIONS = 50
+_ITERATIONS = 24  # the ascent takes little more
 _MEMORY = 8
 _NUDGE = 1e-6
 
@@ -35,12 +35,12 @@ class Shortcut(NamedTuple):
 
     start: Floats
     free: Ints  # the parameters that move
-    response: Singles  # [p, q]: the step in q for a unit log(observed / expected) in p
+    response: Singles  # [p, q]: the further step in q for a unit of gradient in p
 
 
 class _Scratch(NamedTuple):
     ratios: Floats
-    misfit: Floats
+    gradient: Floats
     step: Floats
     history: Floats
 
@@ -67,8 +67,11 @@ def find_information(likelihood: Likelihood, free: Ints) -> Floats:
     return (information[:-1] + information[:-1].T) / 2
 
 
-def make_shortcut(likelihood: Likelihood, moves: Flags, origin: Floats) -> Shortcut:
-    """The shortcut that starts at `likelihood.point`. Steps along `origin` would change nothing."""
+def make_shortcut(likelihood: Likelihood, moves: Flags, origin: Floats, times: int) -> Shortcut:
+    """The shortcut that starts at `likelihood.point`. The data are `times` too many.
+
+    Steps along `origin` would change nothing.
+    """
     free = np.flatnonzero(moves)
     start, information = likelihood.point.copy(), find_information(likelihood, free)
     expected = likelihood.expected[free] + 1e-100
@@ -78,7 +81,9 @@ def make_shortcut(likelihood: Likelihood, moves: Flags, origin: Floats) -> Short
     pinned = origin[free] * expected
     slopes += np.outer(origin[free], pinned) / max(float(origin[free] @ pinned), 1e-100)
     response = aligned((padded(len(free), 2), padded(len(free), 16)), np.float32)
-    response[: len(free), : len(free)] = np.linalg.inv(slopes).T
+    response[: len(free), : len(free)] = (
+        (np.linalg.inv(slopes) - np.eye(len(free))) * times / np.maximum(expected, 1e-3)
+    ).T
     return Shortcut(start, free, response)
 
 
@@ -126,7 +131,7 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
 
 @Part
 def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Scratch) -> bool:
-    """Misfit is measured as log(observed / expected), on which a rare category is nearly linear."""
+    """A step is log(observed / expected), which suits a rare category, and a correction."""
     point, step, free = likelihood.point, work.step, shortcut.free
     for at in range(0, len(point), 8):
         store(point, at, where(load8(likelihood.observed, at) > 0, load8(shortcut.start, at), 0))
@@ -139,13 +144,15 @@ def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Sc
                 return False  # this weight runs to zero
             store(work.ratios, at, where(observed > 0, log(observed / expected), 0))
         for p in range(len(free)):
-            work.misfit[p] = work.ratios[np.uint64(free[p])]
+            parameter = np.uint64(free[p])
+            step[p] = work.ratios[parameter]
+            work.gradient[p] = likelihood.observed[parameter] - likelihood.expected[parameter]
         for q in range(0, len(free), 16):
             even = odd = filled(load16(shortcut.response, (0, 0)), 0)
             for p in range(0, len(free), 2):
-                even += load16(shortcut.response, (p, q)) * work.misfit[p]
-                odd += load16(shortcut.response, (p + 1, q)) * work.misfit[p + 1]
-            store(step, q, even + odd)
+                even += load16(shortcut.response, (p, q)) * work.gradient[p]
+                odd += load16(shortcut.response, (p + 1, q)) * work.gradient[p + 1]
+            store(step, q, load16(step, q) + (even + odd))
         size = _accelerate(step, work.history, iteration, len(free))
         if not size < 20:
             return False

@@ -1,13 +1,15 @@
 """A study described by a few numbers."""
 
+import math
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, ClassVar, Final
 
 import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
-from q3dist.errors import InputError, real_number, whole_number
+from q3dist.errors import InputError, Message, Setting, real_number, whole_number
 from q3dist.options import Bundle, option
 
 STATISTICS: Final = ("q3_max", "q3_star")
@@ -30,21 +32,43 @@ class Design:
     threshold_gap: float = 1.0
 
     def __post_init__(self) -> None:
+        items = whole_number("items", self.items, limits.MIN_ITEMS, limits.MAX_ITEMS)
         checked = {
-            "items": whole_number("items", self.items, limits.MIN_ITEMS, limits.MAX_ITEMS),
-            "n": whole_number("n", self.n, 3, limits.MAX_PERSONS),
-            "categories": whole_number("categories", self.categories, 2, limits.MAX_CATEGORIES),
+            "items": items,
             "targeting": real_number("targeting", self.targeting, -10, 10),
             "person_sd": real_number("person_sd", self.person_sd, 0, 10),
             "item_spread": real_number("item_spread", self.item_spread, 0, 10),
             "threshold_gap": real_number("threshold_gap", self.threshold_gap, -5, 5),
         }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
-        check_size(self.n, self.items, self.items * (self.categories - 1))
-        check_threshold_range(
-            2 * self.item_spread + abs(self.threshold_gap) * (self.categories - 2)
+        room, gap = (
+            limits.THRESHOLD_RANGE - 2 * checked["item_spread"],
+            abs(checked["threshold_gap"]),
         )
+        by_number = min(limits.MAX_CATEGORIES, 1 + limits.MAX_THRESHOLDS // items)
+        by_span = 2 + math.floor(room / gap + 1e-9) if gap > 1e-3 else by_number
+        of_items = Message(f" The limit is for {items:,} items.")
+        of_span = Message(
+            f" Thresholds can span {limits.THRESHOLD_RANGE:g} logits: for more categories, state "
+            "a smaller ",
+            Setting("threshold_gap"),
+            ".",
+        )
+        for name, low, high, reason in (
+            ("n", 3, min(limits.MAX_PERSONS, limits.MAX_CELLS // items), of_items),
+            (
+                "categories",
+                2,
+                min(by_number, by_span),
+                of_span if by_span < by_number else of_items,
+            ),
+        ):
+            try:
+                checked[name] = whole_number(name, value := getattr(self, name), low, high)
+            except InputError as error:
+                too_many = isinstance(value, Real) and float(value) > high
+                raise InputError(error, reason if too_many else "") from None
+        for name, number in checked.items():
+            object.__setattr__(self, name, number)
 
     def canonical(self) -> "Design":
         """The one design that stands for all those with this null distribution."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
-from q3dist.errors import InputError, whole_number
+from q3dist.errors import InputError, Setting, whole_number
 from q3dist.method import RESIDUALS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.design import Design, check_size, check_threshold_range
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
     from q3dist.engine.generators import Generator
 
 
-def check_testable(persons: int, method: Q3Method) -> None:
+def check_testable(persons: int, method: Q3Method, *, stated: bool = False) -> None:
+    """`stated` says that the user typed the number of persons."""
     if persons < method.min_pair_n:
         raise InputError(
-            f"No pair can be tested with {persons} persons: a pair needs at least "
-            f"{method.min_pair_n} (min_pair_n)."
+            f"No pair can be tested with {persons} persons",
+            *([" (", Setting("n"), ")"] if stated else []),
+            f": a pair needs at least {method.min_pair_n} (",
+            Setting("min_pair_n"),
+            ").",
         )
 
 
@@ -48,7 +52,7 @@ def simulate_generator(
     """The null distribution of any generator, for the method's residual type or for several."""
     from q3dist.null.runs import Run, Summaries
 
-    check_testable(generator.layout.persons, method)
+    check_testable(generator.layout.persons, method, stated=design is not None)
     condition = astuple(design.canonical()) if design else ()
     key = tuple(round(number * 1e6) % 2**32 for number in condition)
     run = Run.of(generator, method, sampling, key, residuals)
