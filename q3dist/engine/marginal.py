@@ -18,7 +18,7 @@ from q3dist.engine.moments import location_limit, mean_score, store_expected, st
 from q3dist.engine.parts import Part
 
 _REACH = 5.5  # trait SDs
-_SPACING = 1.25  # posterior SDs
+_SPACING = 1.15  # posterior SDs
 _WIDEST = 0.75  # logits: an item's curve bends within this, however wide the posterior
 _FEWEST_NODES, MOST_NODES = 16, 512
 
