@@ -21,6 +21,14 @@ app = typer.Typer()
 def analyze(
     file: options.File,
     testlets: options.Testlets = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Let items differ between these groups, such as sex."),
+    ] = None,
+    person: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The ID of persons who fill several rows."),
+    ] = None,
     top: Annotated[int, typer.Option(min=1, help="Number of pairs to print.")] = 8,
     server: options.Server = None,
     as_json: options.Json = False,
@@ -28,7 +36,9 @@ def analyze(
 ) -> None:
     """Find the dependent pairs and clusters of items in your responses."""
     wanted = Outputs.take(keywords)
-    wanted.check("analysis", inputs=[file, testlets])
+    wanted.check("analysis", inputs=[file, testlets, keywords.get("key")])
     with calls(server) as local_or_remote, progress_bars() as progress:
-        result = local_or_remote.analyze(file, testlets=testlets, progress=progress, **keywords)
+        result = local_or_remote.analyze(
+            file, testlets=testlets, group=group, person=person, progress=progress, **keywords
+        )
     wanted.deliver(result, as_json=as_json, top=top)

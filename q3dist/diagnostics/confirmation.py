@@ -1,32 +1,44 @@
-"""Telling real dependence from the flags that it induces in other pairs.
+"""Telling real dependence from the flags that misfit, or dependence elsewhere, raises.
 
 Dependence between some items shifts the Q3 of all the others. So the strongest flagged pairs are
-absorbed into the generator and the rest are tested again, in rounds.
+absorbed into the generator and the rest are tested again, in rounds. In every round, each Q3 is
+first lowered by what misfit adds to it.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Floats, Ints, Scores
-from q3dist.engine.fitting import RaschFit
-from q3dist.method import Sampling
+from q3dist.arrays import Flags, Floats, Ints
+from q3dist.diagnostics.findings import DISCRIMINATION, GROUP, OTHER_PAIRS
+from q3dist.diagnostics.misfit import Misfit
+from q3dist.diagnostics.sample import Sample
 from q3dist.null.absorbing import absorbing_generator
-from q3dist.null.blocks import BlockMapper
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs
-from q3dist.null.runs import Run
 
 MOST_ROUNDS, _HURRIED_ROUNDS = 6, 3
 # A pair induces at most about this share of its own studentized value in another, plus noise.
 _INDUCED_SHARE, _NOISE = 0.35, 3.0
 # Given their own total, fewer items than this leave nothing to test.
 _FEWEST_FREE = 4
+_BEYOND_ALPHA = 100  # replicates; a retest only has to tell on which side of alpha it is
 
 
 class Confirmation(NamedTuple):
     confirmed: Flags
     p_values: Floats  # of each pair's last retest; NaN if it had none
+    explained_by: NDArray[Any]  # a word, or None
     rounds: int
+
+    @classmethod
+    def skipped(cls, flagged: Flags) -> "Confirmation":
+        return cls(flagged, np.full(len(flagged), np.nan), np.full(len(flagged), None), 0)
+
+
+def retest_replicates(replicates: int, alpha: float) -> int:
+    return min(replicates, max(math.ceil(_BEYOND_ALPHA / alpha) - 1, replicates // 10))
 
 
 def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints:
@@ -38,55 +50,69 @@ def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints
     return pairs[: max(beyond_doubt, to_finish)]
 
 
-def confirm_flags(
-    scores: Scores,
-    fit: RaschFit,
-    filter_items: Ints,
-    first: Bootstrap,
-    alpha: float,
-    map_blocks: BlockMapper,
-) -> Confirmation:
-    """Confirm or drop the pairs that the first bootstrap flagged. No new pair is flagged."""
-    items, null = scores.shape[1], first.null
-    rows, columns = np.tril_indices(items, -1)
-    flagged = first.p_adjusted <= alpha
-    unsettled, p_values = flagged, np.full(len(flagged), np.nan)
-    group_of, latest, rounds = np.arange(items), first, 0
-    while (standing := unsettled & (latest.p_adjusted <= alpha)).any():
-        strength = (first.studentized + latest.studentized) / 2
-        for pair in _safe_to_absorb(standing, strength, MOST_ROUNDS - rounds):
-            group_of[group_of == group_of[rows[pair]]] = group_of[columns[pair]]
-        apart = group_of[rows] != group_of[columns]
-        unsettled = flagged & apart
+def _retests(bootstrap: Bootstrap, misfit: Misfit) -> Floats:
+    """Each pair's p-value less all misfit, that less unequal slopes, and its plain distance."""
+    shifts = misfit.in_all.rise, misfit.by_slopes.rise
+    return np.array([*map(bootstrap.p_adjusted_less, shifts), bootstrap.distances])
+
+
+def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float) -> Confirmation:
+    """Confirm or explain the pairs that the first bootstrap flagged. No new pair is flagged."""
+    flagged, rise = first.p_adjusted <= alpha, misfit.in_all.rise
+    if not flagged.any():
+        return Confirmation.skipped(flagged)
+    last = _retests(first, misfit)
+    unsettled, latest, rounds = flagged, first, 0
+    group_of = np.arange(sample.scores.shape[1])
+    while (standing := unsettled & (last[0] <= alpha) & ~np.isnan(latest.distances)).any():
+        strength = first.studentized_less(rise) + latest.studentized_less(rise)
+        for pair in _safe_to_absorb(standing, strength / 2, MOST_ROUNDS - rounds):
+            earlier, later = group_of[sample.pair_items[pair]]
+            group_of[group_of == later] = earlier
+        unsettled = flagged & np.not_equal(*group_of[sample.pair_items.T])
         if rounds == MOST_ROUNDS or not unsettled.any():
             break
-        sizes = np.bincount(group_of)
-        filtering = np.isin(group_of, group_of[filter_items])
-        free = (sizes[group_of] == 1) & ~filtering
-        # Holding the groups' responses is exact whatever their dependence, but cannot test a pair
-        # that links two groups. Drawing their sums can.
-        links_groups = unsettled & ~free[rows] & ~free[columns] & (latest.p_adjusted <= alpha)
-        hold = free.sum() >= _FEWEST_FREE and not links_groups.any()
-        held = ~free if hold else filtering
-        if len(np.unique(group_of[~held])) < 2:  # nothing is left to redraw, or to retest
-            unsettled = unsettled & (latest.p_adjusted > alpha)
+        retest = _absorbing_bootstrap(sample, group_of, unsettled, standing, rounds + 1, alpha)
+        if retest is None:
             break
-        groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of[~held & ~free])]
-        generator = absorbing_generator(scores, fit, np.flatnonzero(held), groups)
-        rounds += 1
-        latest = bootstrap_pairs(
-            Run.of(generator, fit.method, Sampling(null.replicates, null.seed), key=(rounds,)),
-            fit.q3,
-            fit.item_totals,
-            map_blocks,
-            family=_family(unsettled, free[rows], free[columns]) if hold else apart,
-            label=f"Confirming, round {rounds}",
-        )
-        retested = unsettled & ~np.isnan(latest.p_adjusted)
-        p_values[retested] = latest.p_adjusted[retested]
-    return Confirmation(flagged & ~unsettled, p_values, rounds)
+        latest, rounds = retest, rounds + 1
+        last = np.where(unsettled & ~np.isnan(latest.distances), _retests(latest, misfit), last)
+    p_values, without_group, distances = last
+    confirmed = flagged & (p_values <= alpha)
+    parts = [first.distances - distances, misfit.by_slopes.rise, rise - misfit.by_slopes.rise]
+    reasons = np.where(without_group <= alpha, 2, np.argmax(parts, axis=0))
+    explained_by = np.full(len(flagged), None)
+    gone = flagged & ~confirmed
+    explained_by[gone] = np.array([OTHER_PAIRS, DISCRIMINATION, GROUP], object)[reasons[gone]]
+    return Confirmation(confirmed, np.where(flagged, p_values, np.nan), explained_by, rounds)
 
 
-def _family(unsettled: Flags, first_free: Flags, second_free: Flags) -> Flags:
-    """Dependence lowers the pairs between held and free items, so only flagged ones compete."""
-    return (first_free & second_free) | (unsettled & (first_free | second_free))
+def _absorbing_bootstrap(
+    sample: Sample, group_of: Ints, unsettled: Flags, standing: Flags, number: int, alpha: float
+) -> Bootstrap | None:
+    """Keep the dependence inside the groups. None if nothing is then left to redraw."""
+    filtering = np.isin(group_of, group_of[sample.filters.questions])
+    free = (np.bincount(group_of)[group_of] == 1) & ~filtering
+    free_items = free[sample.pair_items].sum(axis=1)
+    both_filter = sample.pairs_among(sample.filters.questions)  # these are drawn on their own
+    # Holding the groups' responses is exact whatever their dependence, but cannot test a pair
+    # that links two groups. Drawing their sums can.
+    links_groups = unsettled & standing & (free_items == 0) & ~both_filter
+    hold = free.sum() >= _FEWEST_FREE and not links_groups.any()
+    held = ~free if hold else filtering
+    if len(np.unique(group_of[~held])) < 2:
+        return None
+    groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of[~held & ~free])]
+    generator = absorbing_generator(sample.scores, sample.fit, np.flatnonzero(held), groups)
+    drawn = ~held[sample.pair_items].all(axis=1) | (both_filter & sample.testable)
+    # Dependence lowers the pairs between held and free items, so only flagged ones compete.
+    apart = np.not_equal(*group_of[sample.pair_items.T])
+    family = drawn & ((free_items == 2) | unsettled if hold else apart)
+    return bootstrap_pairs(
+        sample.run(generator, number, retest_replicates(sample.sampling.replicates, alpha)),
+        sample.fit.q3,
+        sample.fit.item_totals,
+        sample.map_blocks,
+        family=family,
+        label=f"Confirming, round {number}",
+    )

@@ -1,5 +1,7 @@
 """Items whose answer decides whether others are asked, as in "if no, go to question 9"."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from q3dist.arrays import MISSING, Ints, Scores
@@ -10,7 +12,12 @@ _FEWEST_SKIPS = 25  # expected answers that are absent; chance alone gives far f
 _FEWEST_FREE = 3
 
 
-def find_filter_items(scores: Scores, tops: Ints) -> Ints:
+class Filters(NamedTuple):
+    questions: Ints
+    follow_ups: Ints
+
+
+def find_filter_items(scores: Scores, tops: Ints) -> Filters:
     """The items with a score after which another item is skipped, while other scores lead to it.
 
     A person's pattern of answered items gives away part of such a response, so the generator must
@@ -18,7 +25,7 @@ def find_filter_items(scores: Scores, tops: Ints) -> Ints:
     """
     skippable = np.flatnonzero((scores == MISSING).sum(axis=0) >= _FEWEST_SKIPS)
     if len(skippable) == 0:
-        return np.zeros(0, np.int64)
+        return Filters(skippable, skippable)
     item_of = np.repeat(np.arange(len(tops)), tops + 1)
     first_row = np.flatnonzero(np.diff(item_of, prepend=-1))
     score_of = (np.arange(len(item_of)) - first_row[item_of]).astype(np.int8)
@@ -36,5 +43,7 @@ def find_filter_items(scores: Scores, tops: Ints) -> Ints:
     closes = (went_on <= _STRAY_SHARE * expected) & (
         np.minimum(expected, others_went_on) >= _FEWEST_SKIPS
     )
-    gates = np.unique(item_of[closes.any(axis=1)])
-    return gates if len(tops) - len(gates) >= _FEWEST_FREE else gates[:0]
+    questions = np.unique(item_of[closes.any(axis=1)])
+    if len(tops) - len(questions) < _FEWEST_FREE:
+        return Filters(questions[:0], questions[:0])
+    return Filters(questions, skippable[closes.any(axis=0)])

@@ -1,13 +1,20 @@
 """The parts of an analysis: a test of the whole scale, of a pair, and of the testlets."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import Any, Final, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
-from q3dist.arrays import Flags, Floats, Ints
+from q3dist.arrays import Floats, Ints
 from q3dist.null.distribution import critical_value_of, p_value_of
+
+OTHER_PAIRS: Final = "other_pairs"
+DISCRIMINATION: Final = "discrimination"
+GROUP: Final = "group"
+TRIVIAL_EXCESS: Final = 0.1
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,11 @@ class ScaleTest:
 
     `error` is the 95% half-width of the critical value's Monte Carlo error. `can_detect` is False
     where the critical value is at the statistic's ceiling.
+
+    `p_value` is under the Rasch model. If it is at most alpha, `p_retest` allows for items that
+    differ in discrimination or between groups, and `explained_by` says which removed the finding.
+    The tests of clusters and of a second dimension are then not `significant`. Q3,max and Q3,* are
+    the papers' tests, and stay so.
     """
 
     observed: float
@@ -25,6 +37,13 @@ class ScaleTest:
     p_value: float
     significant: bool
     can_detect: bool
+    p_retest: float = math.nan
+    explained_by: str | None = None
+
+    @property
+    def stands(self) -> bool:
+        """Whether it is significant, and nothing else explains that."""
+        return self.significant and self.explained_by is None
 
     @classmethod
     def of(cls, observed: float, replicates: Floats, alpha: float, persons: int) -> "ScaleTest":
@@ -57,6 +76,67 @@ class ClusterTest:
     def p_value(self) -> float:
         return self.test.p_value
 
+    @property
+    def flagged(self) -> bool:
+        """Whether the testlets are dependent, with no other explanation left."""
+        return self.test.significant
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """The first eigenvalue of the Q3 matrix, which Winsteps calls the first contrast.
+
+    Attributes
+    ----------
+    loadings, sides
+        Of each item, and the items at each end, the furthest out first. If the test is significant,
+        they are those of what misfit leaves unexplained.
+    describes_flags
+        Whether the flagged pairs are better seen as parts of those two sets than one by one.
+    """
+
+    test: ScaleTest
+    loadings: Floats = field(repr=False, compare=False)
+    sides: tuple[tuple[str, ...], tuple[str, ...]]
+    describes_flags: bool
+
+
+@dataclass(frozen=True)
+class Discrimination:
+    """Each item's slope over the median slope, and the items that stand out, furthest first."""
+
+    slopes: Mapping[str, float]
+    higher: tuple[str, ...]
+    lower: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GroupDifference:
+    """An item is `logits` easier for one group than for another, at the same trait level."""
+
+    item: str
+    easier_for: str
+    harder_for: str
+    logits: float
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The column that divides the persons, and the items that differ, the most first."""
+
+    by: str
+    sizes: Mapping[str, int]
+    differences: tuple[GroupDifference, ...]
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Rows share `persons` by the column `by`. That multiplies Q3's variance, on average so."""
+
+    by: str
+    persons: int
+    design_effect: float
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -64,16 +144,24 @@ class Pair:
 
     Attributes
     ----------
-    excess
-        The effect size: Q3 less its null median.
+    above_mean, excess
+        Q3 less the mean Q3, and Q3 less its own null median.
     p_value
         For this pair alone, had it been named in advance.
     p_adjusted
         By the step-down over all pairs, on `studentized`.
     p_retest
-        The adjusted p-value with stronger pairs absorbed; NaN if it was not retested.
-    flagged, induced
-        `p_adjusted` is at most alpha, and the flag was confirmed, or else vanished on retest.
+        The same, allowing for stronger pairs, discrimination and the group. NaN if not retested.
+    flagged
+        Both adjusted p-values are at most alpha: dependence is the explanation left.
+    explained_by
+        What removed the flag instead: "other_pairs" (the pair is `induced`), "discrimination" or
+        "group".
+    trivial
+        Flagged, but Q3 is less than 0.1 above what independent items would give.
+    d, d_low, d_high
+        For a flagged pair, how many logits the answer to the first item moves the thresholds of
+        the second (Andrich & Kreiner, 2010), with a 95% interval.
     """
 
     items: tuple[str, str]
@@ -92,6 +180,12 @@ class Pair:
     flagged: bool
     induced: bool
     same_testlet: bool
+    explained_by: str | None
+    trivial: bool
+    above_mean: float
+    d: float
+    d_low: float
+    d_high: float
 
     @property
     def shared_variance(self) -> float:
@@ -104,7 +198,7 @@ class PairTable(Sequence[Pair]):
 
     names: tuple[str, ...]
     positions: Ints = field(repr=False)  # (pairs, 2)
-    columns: Mapping[str, Floats | Ints | Flags] = field(repr=False)
+    columns: Mapping[str, NDArray[Any]] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -129,8 +223,8 @@ class PairTable(Sequence[Pair]):
             yield Pair(items, **dict(zip(self.columns, row, strict=True)))
 
     def ranked(self, by: str = "studentized", only: str | None = None) -> Ints:
-        """The numbers of the pairs with a value, highest first; `only` names a True/False field."""
+        """The numbers of the pairs with a value, highest first, and with the field `only` set."""
         values = self.columns[by].astype(float)
         wanted = ~np.isnan(values) & (True if only is None else self.columns[only].astype(bool))
-        order = np.argsort(-values, kind="stable")
-        return np.asarray(order[wanted[order]])
+        numbers = np.flatnonzero(wanted)
+        return numbers[np.argsort(-values[numbers], kind="stable")]

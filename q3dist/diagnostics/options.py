@@ -21,7 +21,10 @@ class Inference(Bundle):
         "rejects too often off target.",
         choices=GENERATORS,
     )
-    confirm: bool = option(True, "Retest flagged pairs, to set the induced ones apart.")
+    confirm: bool = option(
+        True,
+        "Retest flags, to set apart those that stronger pairs or unequal discrimination explain.",
+    )
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ class Reliability:
         true = max(float(np.var(estimates[known], ddof=1)) - error, 0.0)
         return cls(true / (true + error), math.sqrt(true / error))
 
+    def with_error(self, times: float) -> float:
+        """The reliability, were the error variance so many times as large."""
+        return float(np.maximum(1 - (1 - self.reliability) * times, 0))
+
 
 class Precision(NamedTuple):
     person_errors: Floats

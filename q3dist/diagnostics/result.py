@@ -7,7 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from q3dist.arrays import Floats, Ints, to_json_types
-from q3dist.diagnostics.findings import ClusterTest, Pair, PairTable, ScaleTest
+from q3dist.diagnostics.findings import (
+    ClusterTest,
+    Dimension,
+    Discrimination,
+    Grouping,
+    Pair,
+    PairTable,
+    Repeats,
+    ScaleTest,
+)
 from q3dist.diagnostics.reliability import Precision
 from q3dist.displayed import Displayed
 from q3dist.engine.fitting import RaschFit
@@ -15,6 +24,13 @@ from q3dist.engine.parameters import item_locations
 from q3dist.null.distribution import NullDistribution, SparseCounts
 from q3dist.responses.model import ReadingSummary
 from q3dist.version import METHOD_VERSION, __version__
+
+_ITEM_ESTIMATORS = {
+    "pairwise": "pairwise conditional ML",
+    "cml": "conditional ML",
+    "jml": "joint ML",
+    "mml": "marginal ML",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +42,7 @@ class Analysis(Displayed):
     q3_max, q3_star, mean_q3
         The tests of the whole scale.
     pairs
-        Every pair with its own null. See also `flagged` and `induced`.
+        Every pair with its own null. See also `flagged`, `explained` and `induced`.
     clusters
         The test of the testlets, if they were given.
     null
@@ -39,6 +55,16 @@ class Analysis(Displayed):
         Which columns and rows were used.
     gates
         The filter questions, whose responses the bootstrap kept as observed.
+    dimension
+        The test of a second dimension, for 4 to 500 items.
+    discrimination
+        The items' slopes. They are fitted only if something stood out under the Rasch model.
+    group, repeats
+        How the items differ between groups, and how repeated persons were allowed for.
+    corrected_reliability
+        The persons' reliability with the dependence counted as error; NaN if none was found.
+    can_detect
+        False if the sample is too thin for any pair to be flagged, whatever its Q3.
     """
 
     kind: ClassVar[str] = "analysis"
@@ -57,7 +83,13 @@ class Analysis(Displayed):
     precision: Precision = field(repr=False)
     rows: Sequence[object] = field(repr=False)
     reading: ReadingSummary = field(repr=False)
-    gates: tuple[str, ...] = field(default=(), repr=False)
+    gates: tuple[str, ...] = field(repr=False)
+    dimension: Dimension | None = field(repr=False)
+    discrimination: Discrimination | None = field(repr=False)
+    group: Grouping | None = field(repr=False)
+    repeats: Repeats | None = field(repr=False)
+    corrected_reliability: float = field(repr=False)
+    can_detect: bool = field(repr=False)
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -69,7 +101,7 @@ class Analysis(Displayed):
 
     @property
     def estimator(self) -> str:
-        return "pairwise conditional ML" if self.fit.pairwise else "conditional ML"
+        return _ITEM_ESTIMATORS[self.fit.method.item_estimator]
 
     @property
     def thresholds(self) -> list[Floats]:
@@ -98,6 +130,17 @@ class Analysis(Displayed):
         """Pairs that stood out only because of stronger dependence elsewhere."""
         return list(self.pairs.take(self.pairs.ranked(only="induced")))
 
+    @property
+    def explained(self) -> list[Pair]:
+        """Pairs that stood out under the Rasch model, but for another reason than dependence."""
+        return list(self.pairs.take(self.pairs.ranked(only="explained_by")))
+
+    @property
+    def disordered(self) -> tuple[str, ...]:
+        """The items with a threshold below the one before it."""
+        steps = zip(self.items, self.fit.generating.thresholds, strict=True)
+        return tuple(item for item, own in steps if (np.diff(own) < 0).any())
+
     def strongest(self, count: int) -> Ints:
         """The numbers of the pairs that stand out most, the flagged ones first."""
         ranked = self.pairs.ranked()
@@ -106,6 +149,17 @@ class Analysis(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types, with None for what is untested. It holds no person's data."""
+        return self._record(
+            to_json_types([vars(pair) for pair in self.pairs]), to_json_types(self.q3)
+        )
+
+    def _record(self, pairs: object, q3: object) -> dict[str, Any]:
+        dimension = self.dimension and {
+            **asdict(self.dimension.test),
+            "loadings": dict(zip(self.items, self.dimension.loadings, strict=True)),
+            "sides": self.dimension.sides,
+            "describes_flags": self.dimension.describes_flags,
+        }
         clusters = self.clusters and {
             **asdict(self.clusters.test),
             "within": self.clusters.within,
@@ -119,15 +173,21 @@ class Analysis(Displayed):
                 "n_persons_correlated": self.fit.kept.sum(),
                 "thresholds": self.thresholds,
                 "item_locations": self.item_locations,
-                "q3": self.q3,
+                "disordered": self.disordered,
+                "q3": None,
                 "q3_max": asdict(self.q3_max),
                 "q3_star": asdict(self.q3_star),
                 "mean_q3": asdict(self.mean_q3),
-                "pairs": [vars(pair) for pair in self.pairs],
+                "pairs": None,
                 "flagged": [pair.items for pair in self.flagged],
                 "induced": [pair.items for pair in self.induced],
                 "confirmation_rounds": self.rounds,
+                "can_detect": self.can_detect,
                 "clusters": clusters,
+                "dimension": dimension,
+                "discrimination": self.discrimination and asdict(self.discrimination),
+                "group": self.group and asdict(self.group),
+                "repeats": self.repeats and asdict(self.repeats),
                 "testlets": {
                     name: [self.items[item] for item in members]
                     for name, members in self.testlets.items()
@@ -135,8 +195,10 @@ class Analysis(Displayed):
                 "reliability": {
                     "persons": asdict(self.precision.persons),
                     "items": asdict(self.precision.items),
+                    "corrected": self.corrected_reliability,
                 },
                 **self.null.method.to_dict(),
+                "method": asdict(self.fit.method),
                 "gates": self.gates,
                 "estimator": self.estimator,
                 "generator": self.generator,
@@ -152,4 +214,4 @@ class Analysis(Displayed):
                 "method_version": METHOD_VERSION,
             }
         )
-        return record
+        return record | {"q3": q3, "pairs": pairs}

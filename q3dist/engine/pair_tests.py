@@ -57,12 +57,14 @@ def add_step_down(
     ascending: Ints,
     scales: Singles,
     as_large: Ints,
+    largest: Singles,
     histograms: NDArray[np.unsignedinteger],
 ) -> None:
     """Count, for each pair, the replicates whose maximum over it and weaker pairs is as large.
 
     `ascending` lists the pairs from the weakest. Row by row, `scales` has their centred mean and
     1 / SD, the least studentized value that counts, and their first bin's edge and 1 / width.
+    `largest`, padded to 16, gets each replicate's maximum over all pairs.
     """
     columns, places = np.empty((_TILE, 16), np.float32), np.empty((_TILE, 16), np.uint8)
     tile_means = np.empty(16, np.float32)
@@ -88,6 +90,7 @@ def add_step_down(
                 histogram = histograms[np.uint64(start + at)]
                 for replicate in range(len(tile)):
                     histogram[places[at, replicate]] += 1
+        store(largest, first, peaks)
 
 
 @kernel

@@ -16,6 +16,12 @@ from q3dist.method import Q3Method
 _FEWEST_DONORS = 20
 
 
+def content_order(scores: Scores, group_of: Ints | None = None) -> Ints:
+    """An order of the rows, by group, that does not depend on their order in the file."""
+    order = np.argsort(np.ascontiguousarray(scores).view(f"V{scores.shape[1]}").ravel())
+    return order if group_of is None else order[np.argsort(group_of[order], kind="stable")]
+
+
 def _sum_units(scores: Scores, tops: Ints, group: Ints) -> list[tuple[Ints, Flags]]:
     """One unit for each subset of the group that enough persons answered, with those persons."""
     subsets, subset_of, sizes = np.unique(
@@ -36,9 +42,8 @@ def absorbing_generator(
     A group's sum is drawn as one item, and split as in a person with that sum. Subsets of a group
     that few persons answered are held too.
     """
-    tops = fit.layout.tops
-    # Sorted by content, so that the order of the rows in the file changes nothing.
-    scores = scores[np.argsort(np.ascontiguousarray(scores).view(f"V{len(tops)}").ravel())]
+    tops = fit.generating.layout.tops
+    scores = scores[content_order(scores)]
     layout, order = sort_persons(scores, tops)
     scores = scores[order]
     free = np.setdiff1d(np.arange(len(tops)), np.concatenate([held, *groups]))
@@ -68,4 +73,4 @@ def absorbing_generator(
         donor_start=donor_start,
         donors=donors,
     )
-    return GivenScores(layout, fit.log_weights, units, scores)
+    return GivenScores(layout, fit.generating.log_weights, units, scores)

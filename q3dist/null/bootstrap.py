@@ -1,7 +1,6 @@
 """The bootstrap of a fitted data set, described without its responses."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,10 @@ from q3dist.method import GENERATORS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.cost import shape_seconds
 from q3dist.null.design import check_size, check_threshold_range
-from q3dist.null.pairs import (
-    Bootstrap,
-    Statistic,
-    bootstrap_pairs,
-    cluster_contrasts,
-    replicates_fit,
-)
+from q3dist.null.pairs import Bootstrap, bootstrap_pairs, replicates_fit
 from q3dist.null.possible_scores import check_scores_possible
 from q3dist.null.runs import Run
+from q3dist.null.statistics import further_statistics
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +61,13 @@ class BootstrapRequest:
         sampling: Sampling,
     ) -> "BootstrapRequest":
         """The request for the data that were fitted."""
-        layout, groups = fit.layout, fit.groups
+        layout, groups = fit.generating.layout, fit.generating.groups
         return cls(
-            log_weights=fit.log_weights,
+            log_weights=fit.generating.log_weights,
             tops=layout.tops,
             answered=layout.answered,
             groups=np.column_stack([groups.pattern, groups.totals, groups.sizes]),
-            locations=fit.locations[groups.first],
+            locations=fit.generating.locations[groups.first],
             item_totals=fit.item_totals,
             observed=fit.q3,
             inside=inside,
@@ -94,7 +88,7 @@ class BootstrapRequest:
         """A rough price on one core."""
         each = shape_seconds(self.persons, len(self.tops), int(self.tops.sum()))
         each *= 2 if self.answered.all() else 5
-        if self.method.item_estimator == "cml":
+        if self.method.item_estimator != "pairwise":
             each += 1e-8 * len(self.answered) * float(self.tops.sum()) ** 2
         passes = 1 if replicates_fit(len(self.observed), self.replicates) else 2
         return each * passes * self.replicates
@@ -109,14 +103,14 @@ class BootstrapRequest:
             return AtLocations(layout, weights, np.repeat(self.locations - middle, sizes))
         return GivenScores.of(layout, weights, np.repeat(totals, sizes))
 
-    def statistics(self) -> dict[str, Statistic]:
-        return {} if self.inside is None else {"clusters": partial(cluster_contrasts, self.inside)}
-
-    def run(self, map_blocks: BlockMapper, generator: Generator | None = None) -> Bootstrap:
-        """Run the bootstrap, if need be from a generator that took the responses to make."""
-        run = Run.of(generator or self.to_generator(), self.method, self.sampling, key=(0,))
+    def run(
+        self, map_blocks: BlockMapper, run: Run | None = None, family: Flags | None = None
+    ) -> Bootstrap:
+        """Run the bootstrap, if need be on replicates that took the responses to make."""
+        run = run or Run.of(self.to_generator(), self.method, self.sampling, key=(0,))
+        statistics = further_statistics(len(self.tops), self.inside)
         return bootstrap_pairs(
-            run, self.observed, self.item_totals, map_blocks, statistics=self.statistics()
+            run, self.observed, self.item_totals, map_blocks, statistics=statistics, family=family
         )
 
     def to_record(self) -> dict[str, Any]:

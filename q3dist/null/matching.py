@@ -25,13 +25,16 @@ def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints) -> Outc
         tested = ~np.isnan(q3)
         if tested.sum() > 2 * len(observed_totals):
             q3[tested] = np.clip(_at_origin(q3[tested].astype(float), totals[tested]), -1, 1)
-    q3, tested = pairs[:, :count].astype(float), ~np.isnan(pairs[:, :count])
-    return Outcomes(
+    sparse = np.vstack([block.sparse for block in blocks])
+    return summarized(blocks[0]._replace(sparse=sparse, item_totals=totals, padded_q3=pairs))
+
+
+def summarized(outcomes: Outcomes) -> Outcomes:
+    """The outcomes with the maxima and means of their pairs, which were changed."""
+    q3, tested = outcomes.q3.astype(float), ~np.isnan(outcomes.q3)
+    return outcomes._replace(
         maxima=q3.max(axis=1, where=tested, initial=-np.inf)[None],
         means=(q3.sum(axis=1, where=tested) / np.maximum(tested.sum(axis=1), 1))[None],
-        sparse=np.vstack([block.sparse for block in blocks]),
-        padded_q3=pairs,
-        item_totals=totals,
     )
 
 

@@ -6,7 +6,7 @@ replicates from memory if they fit, and otherwise draws them again. The numbers 
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -22,23 +22,11 @@ from q3dist.null.blocks import BlockMapper, Result
 from q3dist.null.distribution import NullDistribution, monte_carlo_p, tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED, match_item_totals
 from q3dist.null.runs import Run, Summaries
+from q3dist.null.statistics import Statistic
 
 PERCENTILES = (25, 50, 75, 95, 99)
 KEPT_BYTES = 2**29
-
-# From (replicates, pairs) Q3, one value a replicate. It is sent to workers, so it must pickle.
-Statistic = Callable[[Singles], Floats]
-
-
-def cluster_contrasts(inside: Flags, q3: Singles) -> Floats:
-    """Mean Q3 inside testlets less that between. NaN where either has no tested pair."""
-    tested = ~np.isnan(q3)
-    with np.errstate(invalid="ignore"):
-        within, between = (
-            q3.sum(axis=1, where=tested & side, dtype=float) / (tested & side).sum(axis=1)
-            for side in (inside, ~inside)
-        )
-    return np.asarray(within - between)
+_LOWEST_PEAK = -1e6  # stands for a replicate without a tested pair, as JSON has no infinity
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +36,48 @@ class Bootstrap:
     Attributes
     ----------
     statistics
-        By name, each further statistic's value in every replicate.
+        By name, each further statistic's values in the replicates.
     percentiles
         (pairs, 5): the `PERCENTILES` of each pair's Q3, over the replicates that tested it.
-    studentized
-        The observed Q3 less the mean Q3, in SDs from its own null mean.
+    distances, sds, tested
+        How far the observed Q3 less the mean Q3 lies above its null mean, its null SD, and the
+        number of replicates behind both.
+    peaks
+        Each replicate's largest studentized value.
     """
 
     null: NullDistribution
     statistics: Mapping[str, Floats]
     percentiles: Floats
-    studentized: Floats
+    distances: Floats
+    sds: Floats
+    tested: Floats
+    peaks: Floats
     p_values: Floats
     p_adjusted: Floats
+
+    @property
+    def studentized(self) -> Floats:
+        """The observed Q3 less the mean Q3, in SDs from its own null mean."""
+        return self.studentized_less(0)
+
+    @property
+    def null_mean_q3(self) -> float:
+        tested = np.isfinite(self.null.q3_max)
+        means = self.null.q3_max[tested] - self.null.q3_star[tested]
+        return float(means.sum() / max(len(means), 1))
+
+    def studentized_less(self, shifts: Floats | float) -> Floats:
+        """The same, had each Q3 been lower by its shift."""
+        return _pooled(self.distances - shifts, self.sds, self.tested)[1]
+
+    def p_adjusted_less(self, shifts: Floats) -> Floats:
+        """`p_adjusted`, raised by the share of the replicates whose peak the shift lets pass."""
+        peaks = np.sort(self.peaks)
+        passed = peaks.searchsorted(self.studentized) - peaks.searchsorted(
+            self.studentized_less(shifts)
+        )
+        return np.minimum(self.p_adjusted + passed / (len(peaks) + 1), 1)
 
     def to_record(self) -> dict[str, Any]:
         """Strict JSON for `from_record`."""
@@ -82,40 +99,83 @@ def replicates_fit(pairs: int, replicates: int) -> bool:
 class _FirstPass(NamedTuple):
     summaries: Summaries
     totals: Floats
-    values: Floats  # (statistics, replicates)
+    values: list[Floats]  # of each statistic
     kept: list[Outcomes]
 
 
 def _first_pass(
-    least: Floats, statistics: list[Statistic], keep: bool, blocks: Iterable[Outcomes]
+    least: Floats,
+    statistics: list[Statistic],
+    keep: bool,
+    before: int,
+    blocks: Iterable[Outcomes],
 ) -> _FirstPass:
     totals = np.zeros((6, len(least)))
     summaries, values, kept = [], [], []
     for outcomes in blocks:
         summaries.append(Summaries.of(outcomes))
         pair_tests.add_moments(outcomes.padded_q3, outcomes.means[0], least, totals)
-        values.append([statistic(outcomes.q3) for statistic in statistics])
+        values.append([statistic.of_block(outcomes.q3, before) for statistic in statistics])
+        before += len(outcomes.q3)
         if keep:
             kept.append(outcomes)
-    return _FirstPass(Summaries.joined(summaries), totals, np.hstack(values), kept)
+    return _FirstPass(Summaries.joined(summaries), totals, _joined(values), kept)
 
 
-def _drawn(run: Run, reduce: Callable[[Iterable[Outcomes]], Result], blocks: range) -> Result:
-    """One task: draw the blocks and reduce them where they are."""
-    return reduce(run.outcomes(blocks, keep_pairs=True))
+def _joined(parts: list[list[Floats]]) -> list[Floats]:
+    return [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+
+def _drawn(run: Run, digest: Callable[[int, Iterable[Outcomes]], Result], blocks: range) -> Result:
+    """One task: draw the blocks, and reduce them knowing how many replicates came before."""
+    return digest(blocks.start * run.generator.block_size(), run.outcomes(blocks, keep_pairs=True))
+
+
+def _listed(_: int, blocks: Iterable[Outcomes]) -> list[Outcomes]:
+    return list(blocks)
+
+
+def all_outcomes(run: Run, map_blocks: BlockMapper, label: str) -> list[Outcomes]:
+    """Every block of a small run, with its pairs."""
+    tasks = map_blocks(partial(_drawn, run, _listed), run.tasks(), label=label)
+    return list(chain.from_iterable(tasks))
+
+
+def _added(_: int, blocks: Iterable[Outcomes]) -> Floats:
+    sums = (np.array([np.nansum(x.q3, 0, float), np.isfinite(x.q3).sum(axis=0)]) for x in blocks)
+    return reduce(np.add, sums)
+
+
+def mean_pairs(run: Run, map_blocks: BlockMapper, label: str) -> Floats:
+    """Each pair's mean Q3 over the replicates; NaN if none tested it."""
+    added, tested = reduce(
+        np.add, map_blocks(partial(_drawn, run, _added), run.tasks(), label=label)
+    )
+    return np.where(tested > 0, added / np.maximum(tested, 1), np.nan)
 
 
 def _second_pass(
-    ascending: Ints, scales: Singles, replicates: int, blocks: Iterable[Outcomes]
-) -> tuple[Ints, NDArray[np.unsignedinteger]]:
-    as_large = np.zeros(len(ascending), np.int64)
+    ascending: Ints, scales: Singles, replicates: int, _: int, blocks: Iterable[Outcomes]
+) -> tuple[Ints, NDArray[np.unsignedinteger], list[Singles]]:
+    as_large, peaks = np.zeros(len(ascending), np.int64), []
     counter = np.uint16 if replicates < 2**16 else np.uint32
     histograms = np.zeros((len(ascending), pair_tests.BINS), counter)
     for block in blocks:
+        largest = np.empty(padded(len(block.q3), 16), np.float32)
         pair_tests.add_step_down(
-            block.padded_q3, block.means[0], ascending, scales, as_large, histograms
+            block.padded_q3, block.means[0], ascending, scales, as_large, largest, histograms
         )
-    return as_large, histograms
+        peaks.append(largest[: len(block.q3)])
+    return as_large, histograms, peaks
+
+
+def _pooled(distances: Floats, sds: Floats, replicates: Floats) -> tuple[Floats, Floats]:
+    """The SD and the studentized value with the observed data among the replicates.
+
+    Pooling keeps the two exchangeable.
+    """
+    pooled = np.sqrt(sds**2 * (1 - 1 / replicates) + distances**2 / (replicates + 1))
+    return pooled, distances * replicates / (replicates + 1) / pooled
 
 
 def _mean_and_sd(count: Floats, added: Floats, squares: Floats) -> tuple[Floats, Floats]:
@@ -143,8 +203,9 @@ def bootstrap_pairs(
     first_pass = partial(_first_pass, least, list(statistics.values()), keep)
     parts: Iterable[_FirstPass]
     if matches:
-        tasks = map_blocks(partial(_drawn, run, list), run.tasks(), label=label)
-        parts = [first_pass([match_item_totals(list(chain.from_iterable(tasks)), item_totals)])]
+        parts = [
+            first_pass(0, [match_item_totals(all_outcomes(run, map_blocks, label), item_totals)])
+        ]
     else:
         parts = map_blocks(partial(_drawn, run, first_pass), run.tasks(), label=label)
     for part in parts:
@@ -158,25 +219,27 @@ def bootstrap_pairs(
     ]
     raw_mean, raw_sd = _mean_and_sd(tested, raw_sum, raw_squares)
     centred = observed - np.nanmean(observed)
-    # Pooling keeps the observed data exchangeable with the replicates.
-    centre, sd = _mean_and_sd(tested + 1, centred_sum + centred, centred_squares + centred**2)
-    testable = (sd > tolerance) & (raw_sd > tolerance) & (True if family is None else family)
-    sd = np.where(testable, sd, np.nan)
-    studentized = (centred - centre) / sd
+    null_mean, null_sd = _mean_and_sd(tested, centred_sum, centred_squares)
+    testable = ~np.isnan(observed) & (raw_sd > tolerance) & (True if family is None else family)
+    distances = np.where(testable, centred - null_mean, np.nan)
+    null_sd, tested = np.maximum(null_sd, tolerance), np.maximum(tested, 2)
+    sd, studentized = _pooled(distances, null_sd, tested)
+    centre = centred - studentized * sd
     ascending = np.argsort(studentized, kind="stable")[: testable.sum()]
     edge = raw_mean + pair_tests.LOWEST_EDGE * raw_sd
     width = np.maximum(raw_sd, tolerance) / pair_tests.BINS_PER_SD
     columns = [centre, 1 / sd, studentized - tolerance / sd, edge, 1 / width]
     scales = np.column_stack(columns)[ascending].astype(np.float32)
 
-    as_large, histograms = _second_pass(ascending, scales, run.sampling.replicates, kept)
+    as_large, histograms, peaks = _second_pass(ascending, scales, run.sampling.replicates, 0, kept)
     if not keep:
         replay = partial(
             _drawn, run, partial(_second_pass, ascending, scales, run.sampling.replicates)
         )
-        for counts, bins in map_blocks(replay, run.tasks(), label=f"{label}, second pass"):
+        for counts, bins, more in map_blocks(replay, run.tasks(), label=f"{label}, second pass"):
             as_large += counts
             histograms += bins
+            peaks += more
 
     p_adjusted = np.full(len(observed), np.nan)
     p_adjusted[ascending[::-1]] = np.maximum.accumulate(
@@ -187,9 +250,12 @@ def bootstrap_pairs(
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
         null=run.distributions(Summaries.joined(summaries))[run.method.residuals],
-        statistics=dict(zip(statistics, np.hstack(values), strict=True)),
+        statistics=dict(zip(statistics, _joined(values), strict=True)),
         percentiles=percentiles,
-        studentized=studentized,
+        distances=distances,
+        sds=null_sd,
+        tested=tested,
+        peaks=np.maximum(np.concatenate(peaks), _LOWEST_PEAK).astype(float),
         p_values=np.where(testable, monte_carlo_p(own_as_large, run.sampling.replicates), np.nan),
         p_adjusted=p_adjusted,
     )
