@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import q3dist
+from q3dist.responses.model import Responses
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "questionnaire.csv"
 
@@ -143,7 +144,9 @@ def test_a_cluster_of_processes_gives_the_same_numbers():
 def test_an_item_that_pairs_cannot_identify():
     data = simulated(4)
     data["a"] *= 2
-    result = q3dist.analyze(data, items=list(data), replicates=499)
+    tops = data.max().to_numpy()
+    responses = Responses(data.to_numpy(np.int8).copy(), tuple(data), tops, range(len(data)))
+    result = q3dist.analyze(responses, replicates=499)
     assert result.to_dict()["estimator"] == "conditional ML"
     assert result.to_dict()["thresholds"][0] == [None, None]
     assert np.isfinite(result.q3).all() and 0.05 < result.q3_star.critical_value < 0.4
