@@ -5,36 +5,21 @@
 Each study prints a Markdown row as it ends, so a run can be resumed with --only.
 """
 
-import argparse
-
-import numpy as np
-from studies import Study, at_random, normal
-
-from q3dist.diagnostics.analysis import analyze_responses
-from q3dist.diagnostics.options import AnalysisOptions, Inference
-from q3dist.method import Sampling
+from studies import (
+    Study,
+    analyzed,
+    at_random,
+    bimodal,
+    booklets,
+    named,
+    normal,
+    print_tables,
+    skewed,
+    skips,
+)
 
 # A Monte Carlo test is exact at 5% with any multiple of 20, less one; more only add power.
 NULL_REPLICATES, POWER_REPLICATES = 199, 399
-
-
-def skewed(rng, n):
-    return rng.gamma(1.5, 1.2, n) - 3.3
-
-
-def bimodal(rng, n):
-    return rng.normal(0, 0.6, n) + rng.choice([-1.8, 1.8], n)
-
-
-def skips(rng, scores):
-    """Whoever scores 0 on the first item skips the last four."""
-    return (scores[:, :1] == 0) & (np.arange(scores.shape[1]) >= scores.shape[1] - 4)
-
-
-def booklets(rng, scores):
-    """Three booklets, each without one third of the items."""
-    persons, items = scores.shape
-    return (np.arange(persons) % 3)[:, None] == np.arange(items) * 3 // items
 
 
 NULL = [
@@ -74,86 +59,60 @@ POWER = [
         "Testlet of 4, variance 2: 12 x 500, 4 categories", 12, 500, 4, spread=1, shared=[(FOUR, 2)]
     ),
     Study("10 testlets of 3, variance 0.5: 30 x 311", 30, 311, shared=TEN_TESTLETS),
+    Study("Slopes 0.3, weak pair: 15 x 300", 15, 300, leading=[(*PAIR, 0.8)], slope_sd=0.3),
+    Study(
+        "Slopes 0.3, pair: 10 x 500, 4 categories",
+        10,
+        500,
+        4,
+        spread=1,
+        leading=[(*PAIR, 0.5)],
+        slope_sd=0.3,
+    ),
+    Study(
+        "Slopes 0.5, strong pair: 6 x 1,000, 4 categories",
+        6,
+        1000,
+        4,
+        spread=1,
+        leading=[(*PAIR, 1)],
+        slope_sd=0.5,
+    ),
 ]
 
 
-def named(numbers):
-    """Testlets from one number an item."""
-    groups = {str(number): tuple(np.flatnonzero(numbers == number)) for number in set(numbers)}
-    return {name: items for name, items in sorted(groups.items()) if len(items) > 1}
+def null_outcomes(study, seed, responses, kept):
+    own = analyzed(responses, named(kept // min(3, study.items - 1)), NULL_REPLICATES, seed)
+    plugin = analyzed(responses, None, NULL_REPLICATES, seed, generator="plugin", confirm=False)
+    return {
+        "Q3,max": own.q3_max.significant,
+        "Q3,*": own.q3_star.significant,
+        "Any flag": bool(own.flagged),
+        "Cluster": own.clusters.flagged,
+        "Eigenvalue": own.dimension.test.significant if own.dimension else float("nan"),
+        "Plug-in Q3,*": plugin.q3_star.significant,
+        "Q3,* > 0.2": own.q3_star.observed > 0.2,
+        "Q3 > 0.2": own.q3_max.observed > 0.2,
+        "Q3 > 0.3": own.q3_max.observed > 0.3,
+    }
 
 
-def null_row(study, count):
-    rejected = []
-    for seed, responses, kept in study.data_sets(count):
-        options = {"sampling": Sampling(NULL_REPLICATES, seed)}
-        own = analyze_responses(
-            responses, named(kept // min(3, study.items - 1)), AnalysisOptions(**options)
-        )
-        plugin = analyze_responses(
-            responses,
-            None,
-            AnalysisOptions(inference=Inference(generator="plugin", confirm=False), **options),
-        )
-        star, largest = own.q3_star, own.q3_max
-        rejected.append(
-            [
-                *(largest.significant, star.significant, bool(own.flagged)),
-                *(own.clusters.test.significant, plugin.q3_star.significant),
-                *(star.observed > 0.2, largest.observed > 0.2, largest.observed > 0.3),
-            ]
-        )
-    return np.mean(rejected, axis=0)
+def power_outcomes(study, seed, responses, kept):
+    result = analyzed(responses, named(study.sets()[kept]), POWER_REPLICATES, seed)
+    real, confirmed = result.pairs.columns["same_testlet"], result.pairs.columns["flagged"]
+    plain = result.pairs.columns["p_adjusted"] <= result.alpha
+    return {
+        "Q3,*": result.q3_star.significant,
+        "Q3 > 0.3": result.q3_max.observed > 0.3,
+        "Cluster": bool(result.clusters and result.clusters.flagged),
+        "Found, plain": plain[real].sum() / max(real.sum(), 1),
+        "Found, retested": confirmed[real].sum() / max(real.sum(), 1),
+        "False flag, plain": plain[~real].any(),
+        "False flag, retested": confirmed[~real].any(),
+    }
 
-
-def power_row(study, count):
-    found = []
-    for seed, responses, kept in study.data_sets(count):
-        options = AnalysisOptions(sampling=Sampling(POWER_REPLICATES, seed))
-        result = analyze_responses(responses, named(study.sets()[kept]), options)
-        real, confirmed, induced = (
-            result.pairs.columns[name] for name in ("same_testlet", "flagged", "induced")
-        )
-        found.append(
-            [
-                result.q3_star.significant,
-                result.q3_max.observed > 0.3,
-                bool(result.clusters and result.clusters.test.significant),
-                *(
-                    flags[real].sum() / max(real.sum(), 1)
-                    for flags in (confirmed | induced, confirmed)
-                ),
-                *(flags[~real].any() for flags in (confirmed | induced, confirmed)),
-            ]
-        )
-    return np.mean(found, axis=0)
-
-
-TABLES = {
-    "null": (
-        NULL,
-        null_row,
-        2000,
-        "Q3,max | Q3,* | Any flag | Cluster | Plug-in Q3,* | Q3,* > 0.2 | Q3 > 0.2 | Q3 > 0.3",
-    ),
-    "power": (
-        POWER,
-        power_row,
-        1000,
-        "Q3,* | Q3 > 0.3 | Cluster | Found, plain | Found, confirmed | False flag, plain "
-        "| False flag, confirmed",
-    ),
-}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=TABLES)
-    parser.add_argument("--data-sets", type=int)
-    parser.add_argument("--only", default="")
-    arguments = parser.parse_args()
-    studies, row, count, columns = TABLES[arguments.table]
-    print(f"| Study (items x persons) | {columns} |\n|---|{'--:|' * (columns.count('|') + 1)}")
-    for study in studies:
-        if arguments.only in study.name:
-            shares = row(study, arguments.data_sets or count)
-            print(f"| {study.name} |", *(f"{100 * share:.1f} |" for share in shares), flush=True)
+    print_tables(
+        __doc__, {"null": (NULL, null_outcomes, 2000), "power": (POWER, power_outcomes, 1000)}
+    )

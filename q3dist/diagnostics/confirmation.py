@@ -52,8 +52,8 @@ def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints
 
 def _retests(bootstrap: Bootstrap, misfit: Misfit) -> Floats:
     """Each pair's p-value less all misfit, that less unequal slopes, and its plain distance."""
-    shifts = misfit.in_all.rise, misfit.by_slopes.rise
-    return np.array([*map(bootstrap.p_adjusted_less, shifts), bootstrap.distances])
+    p_values = misfit.in_all.retest(bootstrap), misfit.by_slopes.retest(bootstrap)
+    return np.array([*p_values, bootstrap.distances])
 
 
 def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float) -> Confirmation:
@@ -79,7 +79,8 @@ def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float
         last = np.where(unsettled & ~np.isnan(latest.distances), _retests(latest, misfit), last)
     p_values, without_group, distances = last
     confirmed = flagged & (p_values <= alpha)
-    parts = [first.distances - distances, misfit.by_slopes.rise, rise - misfit.by_slopes.rise]
+    by_slopes = misfit.by_slopes.rise + first.distances * (1 - 1 / misfit.by_slopes.widths)
+    parts = [first.distances - distances, by_slopes, rise - misfit.by_slopes.rise]
     reasons = np.where(without_group <= alpha, 2, np.argmax(parts, axis=0))
     explained_by = np.full(len(flagged), None)
     gone = flagged & ~confirmed

@@ -16,6 +16,8 @@ from q3dist.explanations.slopes import SlopeFit, fit_slopes
 from q3dist.null.pairs import Bootstrap
 
 _MOST_FITS = 3
+# The rise is estimated, by a model that is itself approximate. Both errors grow with its size.
+_MARGIN = 1.1
 # An item is named if it is this many standard errors out, and by an amount that matters.
 _CLEARLY, _NOTABLE_RATIO, _NOTABLE_LOGITS = 2.5, 1.25, 0.3
 NO_GROUP = "(none)"
@@ -26,6 +28,10 @@ class Shift(NamedTuple):
 
     raw: Floats
     rise: Floats  # of Q3 less the mean Q3; a fall counts as 0, since a retest adds no flag
+    widths: Floats  # the ratio of the SDs, likewise at least 1
+
+    def retest(self, bootstrap: Bootstrap) -> Floats:
+        return bootstrap.p_adjusted_less(self.rise, self.widths)
 
 
 class Misfit(NamedTuple):
@@ -36,7 +42,7 @@ class Misfit(NamedTuple):
 
     @classmethod
     def none(cls, pairs: int) -> "Misfit":
-        nothing = Shift(*np.zeros((2, pairs)))
+        nothing = Shift(np.zeros(pairs), np.zeros(pairs), np.ones(pairs))
         return cls(nothing, nothing)
 
 
@@ -60,7 +66,7 @@ def measure_misfit(
         pairs = np.flatnonzero(absorbed)
         strength = first.studentized_less(misfit.in_all.rise)[pairs]
         misfit = _fit_and_draw(sample, first, pairs[np.argsort(-strength, kind="stable")], group)
-        standing = flagged & (first.p_adjusted_less(misfit.in_all.rise) <= alpha)
+        standing = flagged & (misfit.in_all.retest(first) <= alpha)
         if (standing == absorbed).all() or not (standing.any() or scale_stands(misfit.in_all)):
             break
         absorbed = standing
@@ -87,12 +93,14 @@ def _fit_and_draw(sample: Sample, first: Bootstrap, pairs: Ints, group: Split | 
 
 def _shift(sample: Sample, first: Bootstrap, fit: SlopeFit, label: str) -> Shift:
     observed = sample.fit.q3
-    expected = sample.expected_q3(partial(_generator, sample, fit), label)
+    expected, sds = sample.moments(partial(_generator, sample, fit), label)
     under_rasch = observed - np.nanmean(observed) - first.distances + first.null_mean_q3
     raw = expected - under_rasch
     if np.isnan(raw).all():
         return Misfit.none(len(raw)).in_all
-    return Shift(np.nan_to_num(raw), np.fmax(raw - np.nanmean(raw), 0))
+    return Shift(
+        np.nan_to_num(raw), _MARGIN * np.fmax(raw - np.nanmean(raw), 0), np.fmax(sds / first.sds, 1)
+    )
 
 
 def _generator(sample: Sample, fit: SlopeFit, items: Ints, held: Flags) -> Generator:

@@ -16,11 +16,11 @@ from q3dist.method import Sampling
 from q3dist.null.amended import AmendedRun, Replacement, Widening
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.bootstrap import BootstrapRequest
-from q3dist.null.pairs import all_outcomes, mean_pairs
+from q3dist.null.pairs import all_outcomes, pair_moments
 
 # Keys that set the streams of the further runs apart. Those of the rounds count from 1.
 _FILTERS_KEY, _MEANS_KEY = 101, 102
-_FEWEST_FOR_MEANS, _MOST_FOR_MEANS = 200, 1_000
+_FEWEST_FOR_MEANS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,21 +62,23 @@ class Sample:
         run = replace(self._plain_run(generator, key, replicates), replacement=self._filter_pairs)
         if self.design_effects is None:
             return run
-        means = mean_pairs(self._for_means(run), self.map_blocks, "Allowing for repeated persons")
+        means, _ = pair_moments(
+            self._for_means(run), self.map_blocks, "Allowing for repeated persons"
+        )
         return replace(run, widening=Widening(np.nan_to_num(means), np.sqrt(self.design_effects)))
 
-    def expected_q3(self, of_items: Callable[[Ints, Flags], Generator], label: str) -> Floats:
-        """Each pair's mean Q3. `of_items` draws some items, of which the flagged ones are held."""
+    def moments(
+        self, of_items: Callable[[Ints, Flags], Generator], label: str
+    ) -> tuple[Floats, Floats]:
+        """Each pair's mean and SD. `of_items` draws some items, and holds those that are marked."""
         items = np.arange(self.scores.shape[1])
         generator = of_items(items, np.isin(items, self.filters.questions))
-        means = mean_pairs(
-            self._plain_run(generator, _MEANS_KEY, self._few), self.map_blocks, label
-        )
+        run = self._plain_run(generator, _MEANS_KEY, self._few)
         if self._unfiltered:
             generator = of_items(self._asked_of_all, np.zeros(len(items), bool))
-            pairs, q3 = self._replacement(generator, self._few)
-            means[pairs] = q3.mean(axis=0)
-        return means
+            run = replace(run, replacement=self._replacement(generator, self._few))
+        means, sds = pair_moments(run, self.map_blocks, label)
+        return means, sds if self.design_effects is None else sds * np.sqrt(self.design_effects)
 
     @cached_property
     def testable(self) -> Flags:
@@ -89,7 +91,8 @@ class Sample:
     @property
     def _few(self) -> int:
         """Replicates enough for a mean: its error is then small beside that of the test."""
-        return min(max(self.sampling.replicates // 20, _FEWEST_FOR_MEANS), _MOST_FOR_MEANS)
+        replicates = self.sampling.replicates
+        return min(replicates, max(replicates // 20, _FEWEST_FOR_MEANS))
 
     def _for_means(self, run: AmendedRun) -> AmendedRun:
         return replace(run, sampling=Sampling(self._few, self.sampling.seed), key=(*run.key, 0))
@@ -121,7 +124,7 @@ class Sample:
         if not self._unfiltered:
             return None
         request = BootstrapRequest.of(self._unfiltered, None, "conditional", self.sampling)
-        return self._replacement(request.to_generator(), max(self.sampling.replicates, self._few))
+        return self._replacement(request.to_generator(), self.sampling.replicates)
 
     def _replacement(self, generator: Generator, replicates: int) -> Replacement:
         """The filter pairs' Q3 without the follow-ups, moved by what those add to the observed."""

@@ -64,7 +64,8 @@ def add_step_down(
 
     `ascending` lists the pairs from the weakest. Row by row, `scales` has their centred mean and
     1 / SD, the least studentized value that counts, and their first bin's edge and 1 / width.
-    `largest`, padded to 16, gets each replicate's maximum over all pairs.
+    Last come the mean and 1 / SD of the replicates alone. By those, `largest`, which is padded to
+    16, gets each replicate's maximum over all pairs.
     """
     columns, places = np.empty((_TILE, 16), np.float32), np.empty((_TILE, 16), np.uint8)
     tile_means = np.empty(16, np.float32)
@@ -73,7 +74,7 @@ def add_step_down(
         columns[:], tile_means[:] = np.nan, 0
         for replicate in range(len(tile)):
             tile_means[replicate] = means[first + replicate]
-        peaks = filled(load16(tile_means, 0), -np.inf)
+        peaks = overall = filled(load16(tile_means, 0), -np.inf)
         for start in range(0, len(ascending), _TILE):
             ranks, own_scales = ascending[start : start + _TILE], scales[start:]
             for replicate in range(len(tile)):
@@ -81,8 +82,9 @@ def add_step_down(
                     columns[at, replicate] = tile[replicate, np.uint64(ranks[at])]
             for at in range(len(ranks)):
                 q3 = load16(columns, (at, 0))
-                studentized = (q3 - load16(tile_means, 0) - own_scales[at, 0]) * own_scales[at, 1]
-                peaks = maximum(studentized, peaks)
+                centred = q3 - load16(tile_means, 0)
+                peaks = maximum((centred - own_scales[at, 0]) * own_scales[at, 1], peaks)
+                overall = maximum((centred - own_scales[at, 5]) * own_scales[at, 6], overall)
                 as_large[start + at] += count_true(peaks >= own_scales[at, 2])
                 place = minimum(maximum((q3 - own_scales[at, 3]) * own_scales[at, 4], 0), BINS - 2)
                 store(places, (at, 0), convert(where(q3 > -2, place, BINS - 1), np.int32))
@@ -90,7 +92,7 @@ def add_step_down(
                 histogram = histograms[np.uint64(start + at)]
                 for replicate in range(len(tile)):
                     histogram[places[at, replicate]] += 1
-        store(largest, first, peaks)
+        store(largest, first, overall)
 
 
 @kernel

@@ -16,7 +16,7 @@ NODES = np.linspace(-4.65, 4.65, 32)
 _BUMPS = np.exp(-((NODES[:, None] - np.arange(-4, 4.1)) ** 2))
 _TILTS = np.column_stack([NODES, NODES**2 / 2])
 # Wide normal priors keep small samples finite. That of the slopes is relative to their mean.
-_SLOPE_SD, _SHIFT_SD, _TRAIT_SD = 0.8, 1.5, 1.5
+_SLOPE_SD, _SHIFT_SD, _TRAIT_SD = 3.0, 1.5, 1.5
 _CELLS_AT_ONCE, _CELLS_KEPT = 2**20, 2**26
 _NEVER = -1e4  # the log-weight of a category that nobody used
 

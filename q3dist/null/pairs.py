@@ -67,15 +67,15 @@ class Bootstrap:
         means = self.null.q3_max[tested] - self.null.q3_star[tested]
         return float(means.sum() / max(len(means), 1))
 
-    def studentized_less(self, shifts: Floats | float) -> Floats:
-        """The same, had each Q3 been lower by its shift."""
-        return _pooled(self.distances - shifts, self.sds, self.tested)[1]
+    def studentized_less(self, shifts: Floats | float, widths: Floats | float = 1) -> Floats:
+        """The same, had each Q3 been lower by its shift, and its null so many times as wide."""
+        return _pooled(self.distances - shifts, self.sds * widths, self.tested)[1]
 
-    def p_adjusted_less(self, shifts: Floats) -> Floats:
+    def p_adjusted_less(self, shifts: Floats, widths: Floats) -> Floats:
         """`p_adjusted`, raised by the share of the replicates whose peak the shift lets pass."""
         peaks = np.sort(self.peaks)
         passed = peaks.searchsorted(self.studentized) - peaks.searchsorted(
-            self.studentized_less(shifts)
+            self.studentized_less(shifts, widths)
         )
         return np.minimum(self.p_adjusted + passed / (len(peaks) + 1), 1)
 
@@ -142,16 +142,21 @@ def all_outcomes(run: Run, map_blocks: BlockMapper, label: str) -> list[Outcomes
 
 
 def _added(_: int, blocks: Iterable[Outcomes]) -> Floats:
-    sums = (np.array([np.nansum(x.q3, 0, float), np.isfinite(x.q3).sum(axis=0)]) for x in blocks)
-    return reduce(np.add, sums)
+    return reduce(np.add, (_totals(block) for block in blocks))
 
 
-def mean_pairs(run: Run, map_blocks: BlockMapper, label: str) -> Floats:
-    """Each pair's mean Q3 over the replicates; NaN if none tested it."""
-    added, tested = reduce(
-        np.add, map_blocks(partial(_drawn, run, _added), run.tasks(), label=label)
-    )
-    return np.where(tested > 0, added / np.maximum(tested, 1), np.nan)
+def _totals(block: Outcomes) -> Floats:
+    totals = np.zeros((6, block.padded_q3.shape[1]))
+    pair_tests.add_moments(block.padded_q3, block.means[0], totals[0].copy(), totals)
+    return totals[:, : block.q3.shape[1]]
+
+
+def pair_moments(run: Run, map_blocks: BlockMapper, label: str) -> tuple[Floats, Floats]:
+    """Each pair's mean Q3, NaN if no replicate tested it, and the SD of its Q3 less the mean Q3."""
+    tasks = map_blocks(partial(_drawn, run, _added), run.tasks(), label=label)
+    tested, added, _, centred, squares, _ = reduce(np.add, tasks)
+    means = np.where(tested > 0, added / np.maximum(tested, 1), np.nan)
+    return means, _mean_and_sd(tested, centred, squares)[1]
 
 
 def _second_pass(
@@ -228,7 +233,15 @@ def bootstrap_pairs(
     ascending = np.argsort(studentized, kind="stable")[: testable.sum()]
     edge = raw_mean + pair_tests.LOWEST_EDGE * raw_sd
     width = np.maximum(raw_sd, tolerance) / pair_tests.BINS_PER_SD
-    columns = [centre, 1 / sd, studentized - tolerance / sd, edge, 1 / width]
+    columns = [
+        centre,
+        1 / sd,
+        studentized - tolerance / sd,
+        edge,
+        1 / width,
+        null_mean,
+        1 / null_sd,
+    ]
     scales = np.column_stack(columns)[ascending].astype(np.float32)
 
     as_large, histograms, peaks = _second_pass(ascending, scales, run.sampling.replicates, 0, kept)
