@@ -53,7 +53,7 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command line. Bad input exits 2, and a service's failure 1."""
+    """Run the command line. Bad input exits 2, and a failure of the service or the machine 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # an old console may lack "±" or a name's letters
         sys.stdout.reconfigure(errors="replace")
@@ -65,6 +65,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(error.worded(Setting.on_command_line), 2)
     except ServiceError as error:
         _fail(str(error), 1)
+    except MemoryError:
+        _fail("This computer ran out of memory. Use fewer workers, or fewer items.", 1)
 
 
 def _fail(message: str, code: int) -> None:

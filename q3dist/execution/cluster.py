@@ -1,16 +1,21 @@
 """Streams results, in order, from a `distributed` cluster."""
 
+import logging
 import pickle
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from threading import Event
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, Future
+from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm import CommClosedError
 from distributed.protocol.pickle import dumps
+from distributed.utils import silence_logging_cmgr
 
 from q3dist.execution.account import Account
 from q3dist.execution.errors import Unavailable
@@ -23,12 +28,18 @@ MIN_WINDOW = 16  # a backlog, so that an empty autoscaling cluster grows
 RECOUNT_SECONDS = 2.0
 
 
-def connect(address: str) -> Client:
+@contextmanager
+def connect(address: str) -> Iterator[Client]:
     """A client of the scheduler at `address` that leaves Dask's default client alone."""
     try:
-        return Client(address, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise Unavailable(f"Cannot connect to a Dask scheduler at {address!r}: {error}") from error
+    try:
+        yield client
+    finally:
+        with silence_logging_cmgr(logging.CRITICAL):  # of a reconnection that this cuts short
+            client.close()
 
 
 class _Call:
@@ -72,7 +83,10 @@ def map_on_cluster(
         while done < len(tasks):
             checkpoint()
             if time.monotonic() >= recount_at:
-                threads = max(sum(client.nthreads().values()), 1)
+                counted = sum(client.nthreads().values())
+                if not (counted or account or recount_at):
+                    logging.getLogger("q3dist").warning("Waiting for the Dask cluster's workers.")
+                threads = max(counted, 1)
                 recount_at = time.monotonic() + RECOUNT_SECONDS
             # Long tasks run beside others, outside the workers' places, so few may be under way.
             window = 2 * threads if terms.has_long_tasks else max(MIN_WINDOW, TASKS_AHEAD * threads)
@@ -88,6 +102,8 @@ def map_on_cluster(
             yield _result(pending[0])
             pending.popleft().release()
             done, head_is_done = done + 1, None
+    except (FutureCancelledError, CommClosedError, ClosedClientError, KilledWorker) as error:
+        raise Unavailable(f"The Dask cluster failed during the work. {error}") from error
     finally:
         for future in pending:
             future.release()  # the scheduler cancels a task that nobody wants

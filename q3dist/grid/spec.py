@@ -142,8 +142,10 @@ def read_spec(source: SpecSource) -> GridSpec:
     path = Path(source).expanduser()
     try:
         if path.stat().st_size > MAX_SPEC_BYTES:
-            raise InputError(f"{path} is too large for a spec: over {MAX_SPEC_BYTES:,} bytes.")
+            raise InputError(f"It is too large for a spec: over {MAX_SPEC_BYTES:,} bytes.")
         return GridSpec.from_dict(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except InputError as error:  # as plain text, since these are the file's keys and not options
+        raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"Cannot read the spec {path}: {error.strerror}.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from q3dist.grid.spec import AXES, METHOD_KEYS, Slab
 from q3dist.grid.status import GridStatus
+from q3dist.version import METHOD_VERSION
 
 
 def status_text(status: GridStatus) -> Group:
@@ -32,11 +33,12 @@ def _headline(status: GridStatus) -> str:
     if status.complete:
         now = f" {status.computed:,} were computed now." if status.computed else ""
         return f"{status.store} is complete: {status.cells:,} cells.{now}"
-    return (
-        f"{status.store} is unfinished: {status.finished:,} of {status.cells:,} cells are done. "
-        f"`q3dist grid build` will compute the rest, in roughly "
-        f"{_core_time(status.core_hours_left)}."
-    )
+    left = _core_time(status.core_hours_left)
+    rest = f"`q3dist grid build` will compute the rest, in roughly {left}"
+    if status.method_version != METHOD_VERSION:
+        rest = "Another release began it, so this one can use its cells, but not add to them"
+    done = f"{status.finished:,} of {status.cells:,} cells are done"
+    return f"{status.store} is unfinished: {done}. {rest}."
 
 
 def _core_time(hours: float) -> str:

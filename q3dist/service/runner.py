@@ -147,10 +147,8 @@ class Runner:
                 log.warning("%s: failed. %s", name, cause)
         else:
             if self._record(finish):
-                spent = (
-                    f"{time.monotonic() - began:.2f} s, {running.account.seconds:.2f} core-seconds"
-                )
-                log.info("%s: done in %s.", name, spent)
+                took, spent = time.monotonic() - began, running.account.seconds
+                log.info("%s: done in %.2f s, %.2f core-seconds.", name, took, spent)
         finally:
             del self._running[attempt.computation_id]
             self.wake()
@@ -164,14 +162,9 @@ class Runner:
         with self._cluster.mapper(running.account, running.report) as map_blocks:
             result = work.run(map_blocks)
         text = to_json(result, inf_nan_mode="null").decode()
+        finish = partial(self._jobs.finish, running.attempt, text, result_id=work.result_id)
         # What was stored is found in the store, from which it may be deleted.
-        return partial(
-            self._jobs.finish,
-            running.attempt,
-            text,
-            result_id=work.result_id,
-            reusable=work.subject is None,
-        )
+        return partial(finish, reusable=work.subject is None)
 
     def _check(self, running: _Running, expected_seconds: float = 0) -> None:
         """Hold a computation to the limit and the sizes, by the time that it has really taken."""

@@ -41,7 +41,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65_535)
-    root_path: str = Field("", pattern=r"^(/[\w~-][\w.~-]*)*/?$")
+    root_path: str = Field("", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*/?$")
     browser: bool = True
     token: SecretStr | None = None
     allowed_hosts: CommaList = ()

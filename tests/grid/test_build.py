@@ -155,6 +155,30 @@ def test_another_method_can_be_read_but_not_continued_and_a_newer_format_not_rea
         q3dist.grid_status(store)
 
 
+def test_a_half_built_grid_of_an_earlier_method_gets_no_new_cells(store, files_of, cli):
+    root = json.loads((store / "zarr.json").read_bytes())
+    root["attributes"]["method_version"] = METHOD_VERSION - 1
+    (store / "zarr.json").write_text(json.dumps(root), encoding="utf-8")
+    min(path for path in (store / "q3_star" / "c").rglob("*") if path.is_file()).unlink()
+    before = files_of(store)
+    with pytest.raises(InputError, match="name a new store"):
+        q3dist.build_grid(SPEC, store)
+    assert files_of(store) == before
+    assert "not add to them" in " ".join(cli("grid", "status", store).out.split())
+
+
+def test_a_grid_holds_its_programs_q3_and_answers_for_no_other(tmp_path):
+    study = {"items": 5, "n": 80, "categories": 2, "targeting": 0}
+    q3dist.build_grid(study | {"program": "mirt", "replicates": 2_000}, tmp_path / "mirt.zarr")
+    asked = study | {"grid": tmp_path / "mirt.zarr", "replicates": 200}
+    found = q3dist.critical_value(**asked, program="mirt")
+    own = q3dist.simulate(**study, program="mirt", replicates=2_000).critical_value()
+    assert (found.source, found.value) == ("grid", pytest.approx(own.value, abs=1e-5))
+    assert q3dist.critical_value(**asked).source == "simulated"
+    with pytest.raises(InputError, match="another spec"):
+        q3dist.build_grid(study | {"replicates": 2_000}, tmp_path / "mirt.zarr")
+
+
 def test_other_files_are_never_built_over(tmp_path, files_of):
     (tmp_path / "thesis").mkdir()
     (tmp_path / "thesis" / "draft.txt").write_text("mine")

@@ -60,6 +60,7 @@ def test_a_file_saved_by_notepad_reads_like_a_clean_one(tmp_path):
         (b"items = [3", "not a TOML"),
         (b"\xff", "UTF-8"),
         (b"", "lacks items"),
+        (b"items = 2\nn = 50\ncategories = 2\ntargeting = 0", "spec.toml: items must be"),
     ],
 )
 def test_an_unreadable_file_exits_2(cli, tmp_path, content, message):

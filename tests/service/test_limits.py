@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from processes import Program, Server, free_port, has_ended, until
+from processes import Program, Server, has_ended, until
 
 import q3dist
 from q3dist.client import ServiceError
@@ -47,6 +47,14 @@ def test_an_underpriced_job_makes_way_and_is_stopped_at_the_limit(underpricing):
     stopped = underpricing.ended(endless)
     assert (stopped["status"], stopped["attempts"], stopped["bad_input"]) == ("failed", 1, True)
     assert "was stopped after" in stopped["error"]
+
+
+def test_a_job_that_outgrows_its_size_waits_if_the_larger_one_is_full(underpricing):
+    first, second = (underpricing.submit(**ENDLESS, seed=seed) for seed in (3, 4))
+    underpricing.wait_for("moved to a larger queue")
+    assert [underpricing.job(each)["status"] for each in (first, second)] == ["running", "queued"]
+    for each in second, first:
+        underpricing.http.delete(f"/v1/jobs/{each}")
 
 
 def test_cancelling_leaves_the_worker_idle(underpricing):
@@ -109,19 +117,38 @@ def test_a_local_cluster_that_never_starts_fails_its_jobs_with_the_cause(serve):
     assert q3dist.Client(server.url).critical_value(**SMALL).source == "interpolated"
 
 
-def test_a_worker_of_an_older_release_is_refused_and_nothing_is_stored(tmp_path, cli):
+@pytest.fixture
+def older_cluster(tmp_path):
     script = (
-        "import sys; from distributed import LocalCluster\n"
+        "import sys, time; from distributed import LocalCluster\n"
         "sys.modules['q3dist.execution.worker'] = None  # as in 0.1.0\n"
-        "with LocalCluster(n_workers=1, processes=False, protocol='tcp://', host='127.0.0.1',"
-        " dashboard_address='127.0.0.1:0', scheduler_port=int(sys.argv[1])):\n"
-        "    print('ready', flush=True); import time; time.sleep(600)"
+        "with LocalCluster(n_workers=int(sys.argv[1]), processes=False, protocol='tcp://',"
+        " host='127.0.0.1', dashboard_address='127.0.0.1:0') as cluster:\n"
+        "    print('ready at', cluster.scheduler_address, flush=True); time.sleep(600)"
     )
-    old = Program([sys.executable, "-c", script, port := free_port()], tmp_path / "log")
-    try:
-        old.wait_for("ready")
-        with pytest.raises(q3dist.InputError, match=r"older q3dist.*same release"):
-            q3dist.critical_value(**SMALL, grid=False, scheduler=f"tcp://127.0.0.1:{port}")
-    finally:
-        old.stop()
+    return lambda workers: Program([sys.executable, "-c", script, workers], tmp_path / "log")
+
+
+def test_a_worker_of_an_older_release_is_refused_and_nothing_is_stored(older_cluster, cli):
+    with older_cluster(1) as old, pytest.raises(q3dist.InputError, match="older q3dist"):
+        q3dist.critical_value(**SMALL, grid=False, scheduler=old.wait_for(r"ready at (.+)\n")[1])
     assert cli("results", "list", "--json").json == {"results": []}
+
+
+def test_a_command_says_that_it_has_no_workers_and_that_its_scheduler_died(older_cluster, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "q3dist",
+        "simulate",
+        *(f"--{k}={x}" for k, x in SMALL.items()),
+    ]
+    with older_cluster(0) as empty:
+        command += ["--scheduler", empty.wait_for(r"ready at (.+)\n")[1]]
+        impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s"}
+        with Program(command, tmp_path / "command.log", impatient) as waiting:
+            waiting.wait_for("Waiting for the Dask cluster's workers")
+            empty.kill()
+            assert waiting.process.wait(240) == 2
+    assert "Error: The Dask cluster failed" in waiting.log()
+    assert "Traceback" not in waiting.log()
