@@ -1,7 +1,9 @@
 """The methods by which a result gives tables, figures and a report."""
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from q3dist.errors import InputError, Setting, Wording, one_of
 from q3dist.report import files
@@ -23,6 +25,14 @@ class Displayed:
     """
 
     kind: ClassVar[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result in JSON's types."""
+        raise NotImplementedError
+
+    def json_parts(self) -> Iterator[str]:
+        """`to_dict` as strict JSON, in pieces, so that a large result need not be held whole."""
+        yield json.dumps(self.to_dict(), allow_nan=False)
 
     def table(self, name: str | None = None) -> "DataFrame":
         """One of `tables`, by default the first."""

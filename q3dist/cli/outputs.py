@@ -1,5 +1,6 @@
 """The options that save a report, tables and figures, for every command that has them."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import typer
 
-from q3dist.cli.console import show, show_json, tell
+from q3dist.cli.console import show, tell
 from q3dist.errors import InputError, Setting
 from q3dist.options import Bundle, option
 from q3dist.report.content import charts_of, report_of, tables_of
@@ -81,7 +82,8 @@ class Outputs(Bundle):
         """Print the result. Save the files, and say so on stderr."""
         wording, overwrite = Setting.on_command_line, self.overwrite
         if as_json:
-            show_json(result.to_dict())  # type: ignore[attr-defined]
+            sys.stdout.writelines(result.json_parts())
+            print()
         else:
             show(render_text(report_of(result, wording, top)))
         if self.report:

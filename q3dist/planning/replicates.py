@@ -18,8 +18,8 @@ from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.distribution import tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED
-from q3dist.null.pairs import cluster_contrasts
 from q3dist.null.runs import Run
+from q3dist.null.statistics import cluster_contrasts
 from q3dist.planning import short_scales
 
 _POOLED_SAMPLES, _POOLED_CELLS = 40, (400_000, 20_000_000)

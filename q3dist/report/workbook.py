@@ -48,10 +48,7 @@ def workbook_bytes(
                 continue
             described = [describe(name, str(column), columns) for column in table.columns]
             _write_sheet(workbook, name, table, [heading for heading, _ in described])
-            explained += [
-                (name, heading, str(column), meaning)
-                for column, (heading, meaning) in zip(table.columns, described, strict=True)
-            ]
+            explained += _key_rows(name, list(map(str, table.columns)), described)
         if explained:
             key = pd.DataFrame(explained, columns=["Sheet", "Heading", "Name in CSV", "Meaning"])
             _write_sheet(workbook, "columns", key, list(key.columns))
@@ -75,6 +72,17 @@ def describe(table: str, column: str, columns: Columns) -> tuple[str, str]:
                 if name.startswith(start) and name[len(start) :].endswith(end):
                     return heading.replace("*", name[len(start) :].removesuffix(end)), meaning
     return column, ""
+
+
+def _key_rows(table: str, names: list[str], described: list[tuple[str, str]]) -> list[list[str]]:
+    """Columns that only the user's names tell apart, as in the Q3 matrix, share a row."""
+    rows: list[list[str]] = []
+    for name, (heading, meaning) in zip(names, described, strict=True):
+        if rows and heading == name and rows[-1][3] == meaning:
+            rows[-1][1:3] = "Each further column", "The same"
+        else:
+            rows.append([table, heading, name, meaning])
+    return rows
 
 
 def _close_quietly(file: Any) -> None:
@@ -105,11 +113,19 @@ def _write_sheet(workbook: Any, name: str, table: pd.DataFrame, headings: list[s
         heading, is_text = headings[at] if headings else str(label), column.dtype.kind == "O"
         width = max(len(str(text)) for text in [heading, *column.head(200 * is_text)]) + 3
         look = workbook.add_format({"valign": "top", **_look(str(label), column)})
-        sheet.set_column(at, at, min(max(width, 9), _WIDEST), look if headings else None)
+        sheet.set_column(
+            at,
+            at,
+            min(max(width, 9), _WIDEST),
+            look if headings and column.dtype.kind != "b" else None,
+        )
         bold = {"bold": True, "bottom": 1, "align": "left" if is_text else "right"}
         _write_text(sheet, 0, at, heading, workbook.add_format(bold))
     absent = table.isna().to_numpy()
     for row, cells in enumerate(table.itertuples(index=False, name=None), start=1):
+        longest = max((len(cell) for cell in cells if isinstance(cell, str)), default=0)
+        if headings and longest > _WIDEST:  # not every program fits a row to its wrapped text
+            sheet.set_row(row, min(15 * math.ceil(longest / (_WIDEST - 5)), 400))
         for at, (cell, is_absent) in enumerate(zip(cells, absent[row - 1].tolist(), strict=True)):
             if is_absent:
                 continue

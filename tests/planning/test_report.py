@@ -3,7 +3,6 @@ import re
 import pytest
 from matplotlib.figure import Figure
 
-import q3dist
 from q3dist.api.planning import power
 from q3dist.report.power.columns import COLUMNS
 from q3dist.report.workbook import describe
@@ -51,7 +50,6 @@ def test_the_approximate_curve_is_near_simulated_power():
         assert curve[n] == pytest.approx(power(n=n, **options).power, abs=0.06)
 
 
-@pytest.mark.skipif(not hasattr(q3dist, "power"), reason="not exported yet")
 def test_the_command_prints_json_and_saves_a_report(cli, tmp_path):
     options = ["power", "--items", 8, "--categories", 3, "--replicates", 300, "--dependence"]
     run = cli(*options, 0.5, "--json", "--report", tmp_path / "power.docx")

@@ -54,7 +54,11 @@ def headline(result: PowerResult) -> str:
     target, these = f"{100 * result.target:g}% power", f"these {len(studies):,} studies"
     if result.solved is None:
         enough = sum(study.power >= result.target for study in studies)
-        return f"Of {these}, {enough:,} {'has' if enough == 1 else 'have'} at least {target}."
+        powers = [study.power for study in studies]
+        return (
+            f"Power ranges from {percent(min(powers))} to {percent(max(powers))}. Of {these}, "
+            f"{enough:,} {'has' if enough == 1 else 'have'} at least {target}."
+        )
     values = [x for x in (s.n if result.solved == "n" else s.size for s in studies) if x]
     if not values:
         return f"None of {these} can reach {target}."
