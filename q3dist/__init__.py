@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from q3dist.api.analysis import analyze
     from q3dist.api.grids import build_grid, grid_status, publish_grid
     from q3dist.api.lookup import critical_value, critical_values, judge_matrix
+    from q3dist.api.planning import power
     from q3dist.api.remedies import compare_remedies
     from q3dist.api.simulation import simulate
     from q3dist.api.testlets import fit_testlets
@@ -28,6 +29,7 @@ __all__ = [
     "fit_testlets",
     "grid_status",
     "judge_matrix",
+    "power",
     "publish_grid",
     "read_responses",
     "simulate",
@@ -44,6 +46,7 @@ _MODULES = {
     "fit_testlets": "api.testlets",
     "grid_status": "api.grids",
     "judge_matrix": "api.lookup",
+    "power": "api.planning",
     "publish_grid": "api.grids",
     "read_responses": "responses.reader",
     "simulate": "api.simulation",

@@ -10,6 +10,7 @@ from q3dist.engine.elementary import log
 from q3dist.engine.item_tables import threshold_limits
 from q3dist.engine.lanes import (
     aligned,
+    constant,
     filled,
     highest,
     load8,
@@ -99,7 +100,7 @@ def climb(_: int, likelihood: Likelihood, work: Ascent) -> bool:
         call(likelihood.place, 0)
         covered = span(likelihood)
         inside = covered <= THRESHOLD_RANGE or length == 0
-        reached = evaluate(likelihood, True) if inside else -np.inf
+        reached = evaluate(likelihood, constant(1)) if inside else -np.inf
         if length > 0 and not reached >= value - 1e-12 * abs(value):
             at_bound |= not inside
             length = length / 2 if length > 1e-9 else 0.0

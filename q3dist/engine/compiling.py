@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz"}
+_BARE = {"_nrt": False, "no_rewrites": True}  # nothing to count references to, or to fuse
 
 
 class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -24,6 +25,9 @@ class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         pass
@@ -60,12 +64,12 @@ def summing_step(function: Function) -> Function:
 
 def bare_step(function: Function) -> Function:
     """Compile a `step` that allocates nothing, and so needs no reference counting."""
-    return step(function, _nrt=False)
+    return step(function, **_BARE)
 
 
 def inline_step(function: Function) -> Function:
     """Compile a `bare_step` into its callers, where constant arguments unroll its loops."""
-    return step(function, _nrt=False, forceinline=True)
+    return step(function, forceinline=True, **_BARE)
 
 
 class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
@@ -75,7 +79,7 @@ class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
         if not _Announcer.announced:
             _Announcer.announced = True
             logging.getLogger("q3dist").warning(
-                "Compiling q3dist's kernels for this computer. This takes up to a minute; later "
+                "Compiling q3dist's kernels for this computer. This takes some seconds; later "
                 "runs reuse them."
             )
 

@@ -56,7 +56,7 @@ def new_likelihood(
 
 
 @bare_step
-def evaluate(likelihood: Likelihood, with_value: bool) -> float:
+def evaluate(likelihood: Likelihood, with_value: int) -> float:
     """Update `expected` for the log-weights that were placed. Return the value, if asked."""
     log_norm = call(likelihood.expect, with_value)
     call(likelihood.gather_expected, 0)

@@ -8,22 +8,20 @@ needs compiling.
 
 import ctypes
 import hashlib
-import struct
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
+from numba import types
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 
 from q3dist.engine.compiling import announce_compiling, inline_step
+from q3dist.engine.frames import WORD, numba_type, pack, unpack
 from q3dist.engine.kernel_cache import KernelCache
 from q3dist.engine.lanes import primitive
 
-_WORD = ir.IntType(64)
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
 
 
@@ -44,8 +42,8 @@ NOTHING = Call(0)  # stands where a part is optional
 @primitive
 def call(_: Any, bound: Any, number: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        entry = ir.FunctionType(ir.DoubleType(), [_WORD, _WORD]).as_pointer()
-        address = builder.load(builder.inttoptr(values[0], _WORD.as_pointer()))
+        entry = ir.FunctionType(ir.DoubleType(), [WORD, WORD]).as_pointer()
+        address = builder.load(builder.inttoptr(values[0], WORD.as_pointer()))
         return builder.call(builder.inttoptr(address, entry), values)
 
     return types.float64(types.int64, types.int64), lower
@@ -72,7 +70,7 @@ class Part:
 
     def bind(self, *buffers: object) -> Call:
         words = [0]
-        kinds = _pack(buffers, words)
+        kinds = pack(buffers, words)
         if kinds not in self._compiled:
             self._compile(kinds)
         compiled, entry = self._compiled[kinds]
@@ -83,14 +81,13 @@ class Part:
         return bound
 
     def _compile(self, kinds: Any) -> None:
-        step, kind = self._step, _numba_type(kinds)
+        step, kind = self._step, numba_type(kinds)
 
         @primitive
         def buffers(_: Any, frame: Any) -> Any:
             def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-                start = builder.inttoptr(values[0], _WORD.as_pointer())
-                words = (builder.load(builder.gep(start, [_WORD(at)])) for at in count(1))
-                return _unpack(context, builder, kind, words)
+                start = builder.inttoptr(values[0], WORD.as_pointer())
+                return unpack(context, builder, kind, builder.gep(start, [WORD(1)]))
 
             return kind(frame), lower
 
@@ -108,47 +105,3 @@ class Part:
             if kinds not in self._compiled:  # another thread may have been first
                 compiled.compile()
                 self._compiled[kinds] = compiled, _ENTRY(compiled.address)
-
-
-def _pack(value: Any, words: list[int]) -> Any:
-    """Append the value's 64-bit words, and return a description of its type."""
-    if isinstance(value, np.ndarray):
-        assert value.flags.c_contiguous
-        words += value.__array_interface__["data"][0], *value.shape
-        return np.ndarray, value.dtype, value.ndim
-    if isinstance(value, tuple):
-        return type(value), *[_pack(each, words) for each in value]
-    if isinstance(value, float):
-        words += struct.unpack("q", struct.pack("d", value))
-        return types.float64
-    words.append(int(value))
-    return types.boolean if isinstance(value, bool) else types.int64
-
-
-def _numba_type(kind: Any) -> Any:
-    if not isinstance(kind, tuple):
-        return kind
-    if kind[0] is np.ndarray:
-        return types.Array(from_dtype(kind[1]), kind[2], "C")
-    return types.BaseTuple.from_types([_numba_type(each) for each in kind[1:]], kind[0])
-
-
-def _unpack(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
-    """The inverse of `_pack`, in compiled code."""
-    if isinstance(kind, types.BaseTuple):
-        members = [_unpack(context, builder, each, words) for each in kind]
-        return context.make_tuple(builder, kind, members)
-    if not isinstance(kind, types.Array):
-        if kind == types.float64:
-            return builder.bitcast(next(words), ir.DoubleType())
-        return context.cast(builder, next(words), types.int64, kind)
-    array = context.make_array(kind)(context, builder)
-    data = builder.inttoptr(next(words), array.data.type)
-    shape = [next(words) for _ in range(kind.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for length in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], length))
-    context.populate_array(
-        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
-    )
-    return array._getvalue()

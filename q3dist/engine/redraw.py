@@ -140,11 +140,11 @@ def restock(row: int, redraw: Redraw, stream: Stream) -> None:
     move_to(0.0, log_weights, table)
     for pattern in range(len(layout.answered)):
         first, last = layout.pattern_start[pattern], layout.pattern_start[pattern + 1]
-        lowest, highest, units = 2**15, 0, 0
+        lowest, highest, units = constant(2**15), constant(0), 0
         for person in range(first, last):
             lowest, highest = min(lowest, totals[person]), max(highest, totals[person])
         for person in range(first, last):
-            score = int(totals[person])
+            score: Any = np.int64(totals[person])
             if person == first or not holds(table, units, score):
                 units = tabulate(
                     log_weights, layout.answered[pattern], lowest, highest, score, table

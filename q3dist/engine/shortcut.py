@@ -10,6 +10,7 @@ from q3dist.engine.elementary import log
 from q3dist.engine.lanes import (
     aligned,
     bits,
+    constant,
     filled,
     highest,
     load8,
@@ -52,7 +53,7 @@ def _differentiate(_: int, likelihood: Likelihood, free: Ints, information: Floa
         nudge = _NUDGE * (row >= 0)
         point[free[row]] += nudge
         call(likelihood.place, 0)
-        evaluate(likelihood, True)
+        evaluate(likelihood, constant(1))
         point[free[row]] -= nudge
         for column, parameter in enumerate(free):
             shortfall = likelihood.expected[parameter] - likelihood.observed[parameter]
@@ -137,7 +138,7 @@ def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Sc
         store(point, at, where(load8(likelihood.observed, at) > 0, load8(shortcut.start, at), 0))
     for iteration in range(_ITERATIONS):
         call(likelihood.place, 0)
-        evaluate(likelihood, False)
+        evaluate(likelihood, constant(0))
         for at in range(0, len(point), 8):
             observed, expected = load8(likelihood.observed, at), load8(likelihood.expected, at)
             if bits((observed == 0) & (expected > 0)):
