@@ -9,7 +9,7 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
-from q3dist.errors import InputError, Message, Setting, real_number, whole_number
+from q3dist.errors import InputError, Setting, real_number, whole_number
 from q3dist.options import Bundle, option
 
 STATISTICS: Final = ("q3_max", "q3_star")
@@ -46,27 +46,25 @@ class Design:
         )
         by_number = min(limits.MAX_CATEGORIES, 1 + limits.MAX_THRESHOLDS // items)
         by_span = 2 + math.floor(room / gap + 1e-9) if gap > 1e-3 else by_number
-        of_items = Message(f" The limit is for {items:,} items.")
-        of_span = Message(
-            f" Thresholds can span {limits.THRESHOLD_RANGE:g} logits: for more categories, state "
-            "a smaller ",
-            Setting("threshold_gap"),
-            ".",
-        )
-        for name, low, high, reason in (
-            ("n", 3, min(limits.MAX_PERSONS, limits.MAX_CELLS // items), of_items),
-            (
-                "categories",
-                2,
-                min(by_number, by_span),
-                of_span if by_span < by_number else of_items,
-            ),
-        ):
+        highest = {
+            "n": min(limits.MAX_PERSONS, limits.MAX_CELLS // items),
+            "categories": min(by_number, by_span),
+        }
+        for name, low in ("n", 3), ("categories", 2):
             try:
-                checked[name] = whole_number(name, value := getattr(self, name), low, high)
+                checked[name] = whole_number(name, value := getattr(self, name), low, highest[name])
             except InputError as error:
-                too_many = isinstance(value, Real) and float(value) > high
-                raise InputError(error, reason if too_many else "") from None
+                if not (isinstance(value, Real) and float(value) > highest[name]):
+                    raise
+                if name == "n" or by_number <= by_span:
+                    raise InputError(error, f" The limit is for {items:,} items.") from None
+                raise InputError(
+                    error,
+                    f" Thresholds can span {limits.THRESHOLD_RANGE:g} logits: for more "
+                    "categories, state a smaller ",
+                    Setting("threshold_gap"),
+                    ".",
+                ) from None
         for name, number in checked.items():
             object.__setattr__(self, name, number)
 
