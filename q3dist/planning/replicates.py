@@ -1,6 +1,6 @@
 """Runs of replicates, reduced to the few numbers that power needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from q3dist.engine.outcomes import Outcomes
 from q3dist.engine.pipeline import Pipeline
 from q3dist.engine.streams import new_stream
 from q3dist.method import Q3Method, Sampling
-from q3dist.null.blocks import BlockMapper
+from q3dist.null.blocks import BlockMapper, Result
 from q3dist.null.distribution import tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED
 from q3dist.null.runs import Run
@@ -23,8 +23,9 @@ from q3dist.null.statistics import cluster_contrasts
 from q3dist.planning import short_scales
 
 _POOLED_SAMPLES, _POOLED_CELLS = 40, (400_000, 20_000_000)
+_KEPT_BYTES = 2**28
 # Every size of study uses the same streams, which keeps a power curve smooth.
-_SCALES, _NULL, _PLANTED, _POOLED = ((number,) for number in range(4))
+_NULL, _PLANTED, _POOLED = (1,), (2,), (3,)
 
 Measure = Callable[[Outcomes], Floats]
 Join = Callable[[Iterable[Floats]], Floats]
@@ -58,45 +59,49 @@ class Simulator:
         self, planted: Planted, null: Generator, replicates: int, *, all_pairs: bool = True
     ) -> Chance:
         """What `planted` tests, in replicates from `null`."""
-        scales = None
-        if planted.pairs and all_pairs:
-            scales = self._scales(null, max(replicates // 8, 200))
-        values, margins = self._run(null, replicates, _NULL, partial(_statistics, planted, scales))
-        return Chance(values.T, margins)
+        pairs = len(null.layout.tops) * (len(null.layout.tops) - 1) // 2
+        twice = all_pairs and bool(planted.pairs)
+        keep = twice and 4 * pairs * replicates <= _KEPT_BYTES
+        reduce, margins = self._replicates(null, replicates, _NULL, keep=keep)
+        scales = _scales(reduce(_moments, _added), null.layout.persons) if twice else None
+        return Chance(reduce(partial(_statistics, planted, scales), _stacked).T, margins)
 
     def with_dependence(self, planted: Planted, replicates: int, chance: Chance) -> Floats:
         """The tested statistic and Q3,*, as (2, replicates), to be judged by `chance`."""
-        measure = partial(_statistics, planted, None)
-        return self._run(planted, replicates, _PLANTED, measure, margins=chance.margins)[0].T
+        reduce, _ = self._replicates(planted, replicates, _PLANTED, margins=chance.margins)
+        return reduce(partial(_statistics, planted, None), _stacked).T
 
-    def _scales(self, null: Generator, replicates: int) -> Singles:
-        """Each pair's mean and 1 / SD. They serve only for a maximum, so rough ones will do."""
-        count, added, squares = self._run(null, replicates, _SCALES, _moments, _added)[0]
-        centre = added / np.maximum(count, 1)
-        sd = np.sqrt(np.maximum(squares - added * centre, 0) / np.maximum(count - 1, 1))
-        testable = sd > tie_tolerance(null.layout.persons)
-        return np.array([centre, 1 / np.where(testable, sd, np.nan)], np.float32)
-
-    def _run(
+    def _replicates(
         self,
         generator: Generator,
         replicates: int,
         key: tuple[int],
-        measure: Measure,
-        join: Join = _stacked,
+        *,
+        keep: bool = False,
         margins: Floats | None = None,
-    ) -> tuple[Floats, Floats | None]:
-        """The measures; and on a short scale, the margins that the replicates were moved to."""
+    ) -> tuple[Callable[[Measure, Join], Floats], Floats | None]:
+        """A function that measures the replicates, drawing them again unless they are kept.
+
+        With it come the margins to which a short scale's replicates were moved.
+        """
         run = Run.of(generator, self.method, Sampling(replicates, self.seed), key)
-        if len(generator.layout.tops) > MOST_ITEMS_MATCHED:
-            task = partial(_measured, run, measure, join)
-            return join(self.map_blocks(task, run.tasks(), label=self.label)), None
-        tasks = self.map_blocks(
-            partial(short_scales.draw_blocks, run), run.tasks(), label=self.label
-        )
-        blocks = list(chain.from_iterable(tasks))
-        margins = short_scales.mean_margins(blocks) if margins is None else margins
-        return measure(short_scales.moved_to(blocks, margins)), margins
+
+        def mapped(task: Callable[[range], Result]) -> Iterator[Result]:
+            return self.map_blocks(task, run.tasks(), label=self.label)
+
+        if len(generator.layout.tops) <= MOST_ITEMS_MATCHED:
+            blocks = list(chain.from_iterable(mapped(partial(short_scales.draw_blocks, run))))
+            margins = short_scales.mean_margins(blocks) if margins is None else margins
+            kept = [short_scales.moved_to(blocks, margins)]
+        elif keep:
+            kept = list(chain.from_iterable(mapped(partial(_drawn, run))))
+        else:
+            return lambda measure, join: join(mapped(partial(_measured, run, measure, join))), None
+        return lambda measure, join: join(map(measure, kept)), margins
+
+
+def _drawn(run: Run, blocks: range) -> list[Outcomes]:
+    return list(run.outcomes(blocks, keep_pairs=True))
 
 
 def _measured(run: Run, measure: Measure, join: Join, blocks: range) -> Floats:
@@ -112,6 +117,14 @@ def _moments(outcomes: Outcomes) -> Floats:
     tested = ~np.isnan(values)
     values[~tested] = 0
     return np.array([x.sum(axis=0, dtype=float) for x in (tested, values, values**2)])
+
+
+def _scales(moments: Floats, persons: int) -> Singles:
+    """Each pair's mean and 1 / SD; NaN for one that cannot be tested."""
+    count, added, squares = moments
+    centre = added / np.maximum(count, 1)
+    sd = np.sqrt(np.maximum(squares - added * centre, 0) / np.maximum(count - 1, 1))
+    return np.array([centre, 1 / np.where(sd > tie_tolerance(persons), sd, np.nan)], np.float32)
 
 
 def _statistics(planted: Planted, scales: Singles | None, outcomes: Outcomes) -> Floats:

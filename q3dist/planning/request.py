@@ -88,7 +88,7 @@ class PowerRequest:
             shape_seconds(x.n or _first_guess(x), len(x.thresholds), sum(map(len, x.thresholds)))
             for x in self.plan.studies()
         )
-        return sum(each) * self.sampling.replicates * (7 if self.plan.unknown else 4)
+        return sum(each) * self.sampling.replicates * (8 if self.plan.unknown else 6)
 
     def run(self, map_blocks: BlockMapper) -> PowerResult:
         simulator, studies = (
@@ -120,7 +120,8 @@ class PowerRequest:
             n = study.n or round(value)
             planted = planted_in(study, n, value if study.size is None else study.size)
             null = typical_bootstrap(planted, simulator.seed)
-            chance = simulator.by_chance(planted, null, replicates)
+            # Most of the error comes from the critical value, so it gets more replicates.
+            chance = simulator.by_chance(planted, null, min(2 * replicates, limits.MAX_REPLICATES))
             found = simulator.with_dependence(planted, replicates, chance)
             return Trial.of(found, chance.values, plan.alpha, n)
 

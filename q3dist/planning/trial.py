@@ -46,10 +46,13 @@ class Trial:
 
         largest = np.sort(chance[2] if len(chance) > 2 else studentized(chance[0]))
         q3_star = max(upper_quantile(np.sort(chance[1]), alpha), -2) + tolerance
+        critical = max(upper_quantile(largest, alpha), 0) + tolerance / sd
+        # Against the maximum of all pairs, the errors of this pair's own mean and SD count too.
+        own_error = _Z95 * np.sqrt((1 + critical**2 / 2) / len(own)) * (len(chance) > 2)
         return cls(
             z=studentized(found[0]),
-            critical=max(upper_quantile(largest, alpha), 0) + tolerance / sd,
-            critical_error=min(quantile_error(largest, alpha), 1),
+            critical=critical,
+            critical_error=min(float(np.hypot(quantile_error(largest, alpha), own_error)), 1),
             q3_star_margins=(found[1] - q3_star) / sd,
             sd=sd,
         )

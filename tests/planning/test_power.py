@@ -150,3 +150,15 @@ def test_what_data_could_have_shown_agrees_with_the_plan_for_their_design(n):
     plan = planned(n=n)
     assert shown.dependence == pytest.approx(plan.dependence, rel=0.15)
     assert shown.excess == pytest.approx(plan.estimates[0].excess, rel=0.15)
+
+
+def test_the_stated_error_matches_the_scatter_between_seeds():
+    runs = [planned(n=150, dependence=0.7, replicates=500, seed=seed) for seed in range(25)]
+    scatter = 1.96 * np.std([run.power for run in runs], ddof=1)
+    assert np.mean([run.error for run in runs]) == pytest.approx(scatter, rel=0.35)
+
+
+def test_keeping_the_replicates_changes_nothing(monkeypatch):
+    kept = planned(n=100, dependence=0.7, replicates=300).power
+    monkeypatch.setattr("q3dist.planning.replicates._KEPT_BYTES", 0)
+    assert planned(n=100, dependence=0.7, replicates=300).power == kept
