@@ -151,7 +151,7 @@ class Column:
         rest = np.flatnonzero(~is_exact & ~np.isnan(self.numbers))
         texts = [self.cells[position] for position in rest.tolist()]
         is_plain = set(map(type, texts)) == {str} and _PLAIN.fullmatch("".join(texts))
-        labels[rest] = list(map(str.strip if is_plain else to_text, texts))  # type: ignore[arg-type]
+        labels[rest] = list(map(str.strip if is_plain else to_text, texts))
         return list(labels[self.index].tolist())
 
     def take(self, rows: slice | Ints) -> Self:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 from typing import Any
 
 import chardet
@@ -45,7 +45,7 @@ class Delimited:
         return io.TextIOWrapper(io.BytesIO(self._utf8), encoding="utf-8", newline="")
 
     def start(self) -> str:
-        return self._utf8[:100_000].decode(errors="ignore")
+        return self._utf8[:100_000].decode(errors="ignore").replace("\r", "\n")
 
     def head(self) -> list[str]:
         """The first lines, without their ends."""
@@ -109,28 +109,40 @@ class Delimited:
         offset = sum(
             len(line.encode()) for line in islice(self._lines(), self._lines_before(start))
         )
-        body = io.BytesIO(self._utf8)
-        body.seek(offset)
-        as_text = list(map(_needs_text, zip_longest(*sample, fillvalue="")))
-        try:
-            frame = pd.read_csv(
-                body,
-                sep=self.separator,
-                header=None,
-                dtype={i: object if is_text else "category" for i, is_text in enumerate(as_text)},
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=len(self._utf8) > _AT_ONCE_BYTES or width < _WIDE,
-            )
-        except (pd.errors.ParserError, pd.errors.EmptyDataError):
-            return None
-        if frame.shape[1] != width or self._n_lines - self._lines_before(start) > len(frame):
+        kinds = list(map(_kind, zip_longest(*sample, fillvalue="")))
+
+        def parsed(kinds: list[str]) -> "pd.DataFrame | None":
+            body = io.BytesIO(self._utf8)
+            body.seek(offset)
+            try:
+                return pd.read_csv(
+                    body,
+                    sep=self.separator,
+                    header=None,
+                    dtype=dict(enumerate(kinds)),
+                    na_filter=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    low_memory=len(self._utf8) > _AT_ONCE_BYTES or width < _WIDE,
+                )
+            except (ValueError, OverflowError):
+                return None
+
+        frame = parsed(kinds)
+        if frame is None and "int64" in kinds:  # a later ID is no number
+            frame = parsed(kinds := [kind.replace("int64", "object") for kind in kinds])
+        if (
+            frame is None
+            or frame.shape[1] != width
+            or self._n_lines - self._lines_before(start) > len(frame)
+        ):
             return None
         columns = []
-        for (_, series), is_text in zip(frame.items(), as_text, strict=False):
+        for (_, series), kind in zip(frame.items(), kinds, strict=False):
             index, cells = (
-                series.factorize() if is_text else (series.array.codes, series.array.categories)
+                series.factorize()
+                if kind != "category"
+                else (series.array.codes, series.array.categories)
             )
             texts: list[Any] = cells.tolist()
             if self._has_marks and isinstance(texts[0], str):
@@ -157,6 +169,12 @@ class Delimited:
         return reader.line_num
 
 
-def _needs_text(cells: Sequence[str]) -> bool:
+def _kind(cells: Sequence[str]) -> str:
     """Categories are the quickest way to a few codes, but slow for IDs, and turn 007 into 7."""
-    return 2 * len(set(cells)) > len(cells) or any(map(_LEADING_ZERO.match, cells))
+    if any(map(_LEADING_ZERO.match, cells)):
+        return "object"
+    n_distinct = len(set(cells))
+    is_in_runs = 2 < n_distinct == len(list(groupby(cells)))  # as in long format
+    if 2 * n_distinct > len(cells) or is_in_runs:
+        return "int64" if all(cell.isdecimal() and len(cell) < 16 for cell in cells) else "object"
+    return "category"

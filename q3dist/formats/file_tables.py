@@ -141,7 +141,7 @@ def _read_delimited(table: Table, file: Delimited, first_rows: list[list[str]], 
     if table.has_header and usual == len(table.names) + 1 and _has_row_names(first_rows, usual):
         table.names.insert(0, "")
     width = len(table.names) if table.has_header else usual
-    if usual == width and (columns := file.large_columns(start, first_rows[-50:], width)):
+    if usual == width and (columns := file.large_columns(start, first_rows, width)):
         table.columns = columns
         return
     if file.separator == " ":

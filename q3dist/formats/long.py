@@ -1,5 +1,6 @@
 """Long format: one response a row."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,16 +26,15 @@ def widen(table: Table, positions: Sequence[int]) -> Table:
     Another column is kept if it has one value for each person.
     """
     *keys, item, response = positions
-    answers = table.columns[response]
     for position in (*keys, item):
         column = table.columns[position]
         if column.n_filled < len(column.index):
             is_blank = np.array([not to_text(cell) for cell in column.cells])[column.index]
-            if (lost := is_blank & ~np.isnan(answers.values())).any():
+            if (lost := is_blank & ~np.isnan(table.columns[response].values())).any():
                 place = table.place(int(lost.argmax()), table.names[position])
                 raise InputError(f"{table.source}, {place}: the cell is empty.", place=place)
             table = table.take(np.flatnonzero(~is_blank))
-    persons, first = _in_order(_joined([table.columns[position] for position in keys]))
+    persons, first = _in_order(_joined([_unpadded(table.columns[position]) for position in keys]))
     items, names = _items(table.columns[item], persons)
     check_shape(table.source, len(first), len(names))
     answers = table.columns[response]
@@ -68,6 +68,14 @@ def widen(table: Table, positions: Sequence[int]) -> Table:
             f"{table.names[item]} the item and {table.names[response]} the answer.",
         ],
     )
+
+
+def _unpadded(column: Column) -> Column:
+    """An ID with a blank after it is the same person's."""
+    if not column.n_text or " " not in "".join(map(str, column.cells)):
+        return column
+    texts = Column.of_values([str(cell).strip() for cell in column.cells])
+    return replace(texts, index=texts.index[column.index])
 
 
 def _joined(columns: Sequence[Column]) -> Ints:
@@ -164,6 +172,10 @@ def _item_and_response(table: Table, person: int) -> list[int] | None:
         keys = [columns[i] for i in (person, *occasion)]
         share = 1.0 if occasion else 0.95
         if not (items := [i for i in named if _tell_apart([*keys, columns[i]], share)]):
+            continue
+        # In a small table, a few answers can tell the rows of a "person" apart by chance.
+        possible = math.prod(column.n_distinct for column in (*keys, columns[items[0]]))
+        if len(table.row_labels) < min(max(0.6 * possible, 30), 1_000):
             continue
         by_item = _in_order(_joined([columns[items[0]]]))
         left = [i for i in few if i not in items + occasion and not _is_fixed(columns[i], *by_item)]

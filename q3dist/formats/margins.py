@@ -68,7 +68,11 @@ def _kind(table: Table, row: int) -> str:
     if _is_labelled_summary(table, row):
         return f"labelled {label}"
     is_once = [column.counts[column.index[row]] == 1 for column in table.columns]
-    if len(filled) <= 2 and (filled == TEXT).all() and " " in label:
+    if (
+        len(filled) <= 2
+        and (filled == TEXT).all()
+        and (" " in label or not re.search(r"\w", label))
+    ):
         is_note = all(once for once, x in zip(is_once, values, strict=True) if x == TEXT)
         return "text without answers" if is_note else ""
     # In any language: a fraction or a large sum, where the persons have a few whole numbers.

@@ -90,4 +90,6 @@ def check_shape(
         (rows * columns, max_cells, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{name} has {count:,} {what}; the limit is {limit:,}.")
+            fault = f"{name} has {count:,} {what}; the limit is {limit:,}."
+            hint = " With one response a row, more are allowed: give ", Setting("long"), "."
+            raise InputError(fault, *(hint if limit == MAX_PERSONS else ()))

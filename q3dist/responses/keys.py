@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from q3dist.errors import Doubt, InputError, Message, Setting
+from q3dist.errors import Doubt, InputError, Message, Place, Setting
 from q3dist.formats.cells import to_number, to_text, to_word
 from q3dist.formats.columns import TEXT
 from q3dist.formats.small_table import read_small_table
@@ -142,12 +142,29 @@ def apply_key(
         if position in allowed
     }
     _check_answers(table, rights, missing, blanks)
+    _check_all_keyed(table, list(rights), candidates)
     for position, right in rights.items():
         column = table.columns[position]
         numbers = np.array(
             [word in right if word else np.nan for word in column.words], dtype=float
         )
         table.columns[position] = replace(column, numbers=numbers, value_labels={}, coding="key")
+
+
+def _check_all_keyed(table: Table, keyed: list[int], candidates: Sequence[int]) -> None:
+    """An item that the key forgot would have its options' numbers taken for scores."""
+    options = {word for position in keyed for word in table.columns[position].word_counts}
+    stems = {naming.stem(table.names[position]) for position in keyed} - {""}
+    for position in sorted(set(candidates) - set(keyed)):
+        name, column = table.names[position], table.columns[position]
+        is_alike = naming.stem(name) in stems and column.is_few_valued
+        if is_alike and len(column.codes) > 1 and options.issuperset(column.word_counts):
+            raise InputError(
+                f"The key has no answer for {name}. Give it one, or leave it out of ",
+                Setting("items"),
+                ".",
+                place=Place(column=name),
+            )
 
 
 def _answer_columns(table: Table, key: Key, candidates: Sequence[int]) -> list[int]:

@@ -70,7 +70,7 @@ def _is_whole(codes: Floats) -> bool:
 
 def _step(codes: Floats) -> float | None:
     """The distance between evenly spaced codes, unless it is 1. Long steps may skip a code."""
-    if len(codes) < 2:
+    if len(codes) < 2 or np.abs(codes).max() > 10_000:
         return None
     span, least = codes[-1] - codes[0], np.diff(codes).min()
     n_steps = round(span / least)

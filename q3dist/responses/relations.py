@@ -91,7 +91,7 @@ def sample_of_answers(columns: Sequence[Column]) -> Floats:
     """(persons, columns), with NaN for text and for the customary missing codes."""
     values = sample_rows(columns)
     codes = [without_missing_codes(column.codes) for column in columns]
-    lows, highs = np.array([(x[0], x[-1]) if len(x) else (1, 0) for x in codes]).T
+    lows, highs = np.array([(x[0], x[-1]) if len(x) else (1, 0) for x in codes]).clip(-1e9, 1e9).T
     return np.where((values >= lows) & (values <= highs), values, np.nan)
 
 

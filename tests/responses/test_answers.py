@@ -251,3 +251,8 @@ def test_rescoring_some_items(likert):
 def test_bad_rescoring(likert, rescore, message):
     with pytest.raises(InputError, match=message):
         read_responses(likert, rescore=rescore)
+
+
+def test_numbered_options_that_the_key_forgot(letters):
+    with pytest.raises(InputError, match="no answer for q10"):
+        read_responses(letters.map("_ABCD".index), key={q: "_ABCD".index(x) for q, x in PAIRS[:9]})
