@@ -1,17 +1,20 @@
 """Times lookups against a simulation, and the whole command against importing xarray and zarr.
 
+Also a verdict with much left unstated, and the reading of a matrix of 2,000 items.
 Run as `python benchmarks/lookup.py`. Times are CPU seconds, the best of several turns.
 """
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 
 import numpy as np
 
 import q3dist
+from q3dist.formats.matrix.reader import read_matrix
 from q3dist.lookup.request import Request
 from q3dist.lookup.resolver import Resolver
 
@@ -56,6 +59,31 @@ def best_seconds(*calls, turns=7):
     return times.min(axis=0)
 
 
+def first_verdict(**stated):
+    """Nothing is stored yet, so it simulates all that it needs."""
+    study = {"items": 12, "n": 450, "categories": 5, "targeting": 0.5}
+    with tempfile.TemporaryDirectory() as folder:
+        places = {"database": f"sqlite:///{folder}/results.sqlite", "store": folder}
+        found = q3dist.critical_value(
+            **study, **stated, **places, largest=0.21, mean=-0.08, workers=1
+        )
+    assert found.verdict == "dependence"
+
+
+def slow_cases(simulation):
+    verdicts = best_seconds(partial(first_verdict, program="rumm"), first_verdict, turns=2)
+    for name, seconds in zip(("RUMM", "no program"), verdicts, strict=True):
+        print(f"First verdict, {name}: {seconds:.1f} s, {seconds / simulation:.0f} simulations")
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/q3.csv"
+        residuals = np.random.default_rng(0).normal(size=(2000, 300))
+        np.savetxt(path, np.corrcoef(residuals), "%.4f", ",")
+        ours, plain = best_seconds(
+            partial(read_matrix, path), partial(np.loadtxt, path, delimiter=","), turns=2
+        )
+    print(f"Reading 2,000 items: {ours:.1f} s, {ours / plain:.0f} times numpy.loadtxt")
+
+
 def main():
     count = 2000
     simulate = partial(q3dist.simulate, items=20, n=1000, categories=2, targeting=0, workers=1)
@@ -76,6 +104,7 @@ def main():
     print(
         f"Whole command: {command:.2f} s, {command / imports:.2f} times importing xarray and zarr"
     )
+    slow_cases(simulation)
     return min(speed_ups) < MIN_SPEED_UP or command / imports > MAX_START_UP
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, wraps
+from typing import TYPE_CHECKING, Any
 
 from q3dist.execution.mapper import Execution
 from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.answering import Ask, with_own_tables
-from q3dist.lookup.options import LookupOptions, Sources
+from q3dist.lookup.options import NAMES, LookupOptions, Sources
 from q3dist.lookup.request import Request
 from q3dist.lookup.resolver import Resolver
 from q3dist.lookup.table import expand, to_dataset
 from q3dist.null.blocks import Result, Task
+from q3dist.null.study import TABLE_OPTIONS
 from q3dist.options import takes_options
 
 if TYPE_CHECKING:
@@ -22,6 +23,21 @@ if TYPE_CHECKING:
     from q3dist.lookup.matrix import MatrixJudgement
 
 
+_OF_A_DESIGN = NAMES - set(TABLE_OPTIONS)
+
+
+def _grid_first(call: Callable[..., CriticalValue]) -> Callable[..., CriticalValue]:
+    """Most calls end in the shipped grid, in less time than the other options take to set up."""
+
+    @wraps(call)
+    def quick(**keywords: Any) -> CriticalValue:
+        found = keywords.keys() <= _OF_A_DESIGN and Resolver().from_grid(Request(keywords))
+        return found or call(**keywords)
+
+    return quick
+
+
+@_grid_first
 @takes_options()
 def critical_value(
     *, asked: LookupOptions, sources: Sources, execution: Execution
@@ -48,8 +64,6 @@ def critical_value(
     (0.21, 'interpolated')
     """
     request = Request(asked.stated)
-    if sources.grid is None and not request.tables and (found := Resolver().from_grid(request)):
-        return found  # the usual case, spared the set-up below
     with answering(sources, execution) as ask:
         return ask(request)
 

@@ -67,27 +67,35 @@ class Estimate:
         self.level, self.on_node, self._sag = level, remoteness == 0, sag
         self._per_item = 1 / (request.design.items - 1)
         self._is_max = request.statistic == "q3_max"
-        self._errors = [
-            math.hypot(sag, (1 - remoteness) * math.exp(near) + remoteness * math.exp(far))
-            for near, far in zip(on_node, between, strict=True)
-        ]
+        self._remoteness, self._log_errors = remoteness, (on_node, between)
         # The running maximum, since negative weights could make a quantile function dip.
         q3_star = list(accumulate(map(math.exp, takewhile(math.isfinite, logs)), max))
-        q3_max = [
-            star - self._per_item * shift for star, shift in zip(q3_star, shifts, strict=False)
-        ]
-        self._quantiles = list(accumulate(q3_max, max)) if self._is_max else q3_star
+        self._quantiles = q3_star
+        if self._is_max:
+            pairs = zip(q3_star, shifts, strict=False)
+            q3_max = (star - self._per_item * shift for star, shift in pairs)
+            self._quantiles = list(accumulate(q3_max, max))
 
         self.value: float = level.read(self._quantiles)
-        self.relative_error: float = level.read(self._errors)  # over the critical value of Q3,*
+        self.relative_error: float = level.read(
+            {at: self._error(at) for at in (level.lower, level.upper)}
+        )
         self.error: float = self.relative_error * level.read(q3_star)
-        self.near_ceiling = q3_max[level.upper] + self.error >= CEILING
+        highest = q3_star[level.upper] - self._per_item * shifts[level.upper]
+        self.near_ceiling = highest + self.error >= CEILING
         self.range: Range | None = None
+
+    def _error(self, at: int) -> float:
+        """At one of the grid's alphas, over the critical value of Q3,*."""
+        (on_node, between), far = self._log_errors, self._remoteness
+        return math.hypot(
+            self._sag, (1 - far) * math.exp(on_node[at]) + far * math.exp(between[at])
+        )
 
     def p_value(self, observed: float) -> tuple[float, Literal["below", "above"] | None]:
         """The inverse of the interpolation that gives critical values, so the two agree."""
         alphas, quantiles, last = self.level.alphas, self._quantiles, self.level.upper
-        while last + 1 < len(quantiles) and self._errors[last + 1] < TRUSTED_TAIL_ERROR:
+        while last + 1 < len(quantiles) and self._error(last + 1) < TRUSTED_TAIL_ERROR:
             last += 1
         if observed > quantiles[last]:
             return alphas[last], "below"

@@ -84,11 +84,11 @@ class Request:
         self.study = study = tables or describe(stated)
         self.tables = study if isinstance(study, Parameters) else None
         self.omitted: tuple[str, ...] = ()
-        corrections = [Setting(name) for name in ("reliability", "item_sd") if name in stated]
+        corrections = stated.keys() & {"reliability", "item_sd"}
         if isinstance(study, Parameters):
             if corrections:
                 raise InputError(
-                    "Your tables are the whole design: leave out ", corrections[0], "."
+                    "Your tables are the whole design: leave out ", Setting(min(corrections)), "."
                 )
             self.items, self.method = len(study.thresholds), study.method(self.method)
             check_testable(len(study.persons), self.method)

@@ -64,6 +64,7 @@ def test_persons(saved, text):
         ("item,a1,d,g,u\na,1.2,0.5,0,1\nb,1,0,0,1\nc,1,1,0,1\n", "a1 is not 1"),
         ("item,a,b,g,u\na,1,0.5,0.2,1\nb,1,0,0,1\nc,1,1,0,1\n", "g is not 0"),
         ("item,a1,d1,d2\na,1,1,0.5\nb,1,1,0\nc,1,2,1\n", "only itemtype"),
+        ("1,0.5,0,1\n1,-0.2,0,1\n1,0.1,0,1\n", "without headings"),
         ("item,d\na,0.5\nb,0\nc,1\n", "Give difficulties"),
         (",Cat1,Cat2\na,0.5,1\nb,0,1\nc,1,2\n", "Thurstonian"),
         ("1,-1.5\n2,0.5\n3,0.7\n", "counts up"),

@@ -79,6 +79,10 @@ def _from_any_program(table: Columns) -> Floats:
             "d|intercept|easiness|f1|eap"
         ):
             raise table.unclear("Give difficulties or thresholds, with headings such as tau1.")
+        if len(table.names) > 3 and (table.values[0] == 1).all():
+            raise InputError(
+                "this looks like mirt's coef without headings. From R, pass it as a data frame."
+            )
         return table.block(".*")
     location, steps = table.block(_LOCATION), table.block(_STEP)
     known = table.named(f"{_LOCATION}|{_STEP}|{_STATISTIC}")

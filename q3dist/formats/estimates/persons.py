@@ -48,7 +48,8 @@ def read_persons(source: TableSource) -> PersonTable:
     if (weights := table.first("pweight")) is not None and np.ptp(weights):
         raise InputError("these persons have weights, for which q3dist has no null distribution.")
     locations, scores = table.values[named[0]], table.first(_SCORE)
-    answered = table.first(r"n\.items|count|datapts|(person)?max")
+    answered = table.first(r"n\.items|count|datapts")
+    answered = table.first("(person)?max") if answered is None else answered
     kept = ~np.isnan(locations) & (True if answered is None else answered > 0)
     if len(finite := locations[np.isfinite(locations)]):
         locations = locations.clip(finite.min() - _BEYOND, finite.max() + _BEYOND)
