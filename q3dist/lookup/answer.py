@@ -108,21 +108,21 @@ class CriticalValue(Displayed):
         return self.test.verdict if self.test else None
 
     @property
+    def is_exceeded(self) -> bool:
+        """Whether the observed value is above this one, and not merely tied with it."""
+        test = self.test
+        return test is not None and test.observed > self.value and test.p_value <= self.alpha
+
+    @property
     def most_categories(self) -> int:
         return self.design.categories if self.design else max((self.own_tables or {})["categories"])
 
     @property
     def assumptions(self) -> list[str]:
         """What must be true of a study for the value to hold. The last is how Q3 is computed."""
-        method = self.method
-        text = f"{method.residuals} residuals from {_ESTIMATORS[method.estimator]}"
-        if items := _ITEM_ESTIMATORS.get(method.item_estimator):
-            text += f" and {items} ML items"
-        if method.model == "rating_scale" and self.most_categories > 2:
-            text += ", rating scale model"
-        text += f", extreme persons {'kept' if method.extremes == 'keep' else 'dropped'}"
+        text = method_phrase(self.method, self.most_categories)
         return [
-            *(_of_design(self.design) if self.design else _of_tables(self.own_tables or {})),
+            *(_of_design(self.design) if self.design else tables_phrases(self.own_tables or {})),
             text,
         ]
 
@@ -167,6 +167,15 @@ class CriticalValue(Displayed):
         return cls(**own(cls) | rebuilt)
 
 
+def method_phrase(method: Q3Method, categories: int) -> str:
+    text = f"{method.residuals} residuals from {_ESTIMATORS[method.estimator]}"
+    if items := _ITEM_ESTIMATORS.get(method.item_estimator):
+        text += f" and {items} ML items"
+    if method.model == "rating_scale" and categories > 2:
+        text += ", rating scale model"
+    return f"{text}, extreme persons {'kept' if method.extremes == 'keep' else 'dropped'}"
+
+
 def _of_design(design: Design) -> list[str]:
     thresholds = f", thresholds {design.threshold_gap:g} apart" if design.categories > 2 else ""
     return [
@@ -177,7 +186,7 @@ def _of_design(design: Design) -> list[str]:
     ]
 
 
-def _of_tables(tables: dict[str, Any]) -> list[str]:
+def tables_phrases(tables: dict[str, Any]) -> list[str]:
     share = "under 0.1%" if tables["missing"] < 0.001 else f"{tables['missing']:.1%}"
     missing = f", with {share} of the answers missing at random" * bool(tables["missing"])
     is_conditional = tables["generator"] == "conditional"

@@ -12,7 +12,7 @@ from q3dist.lookup.estimate import Range
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.verdicts import MANY_ITEMS, UNSURE, Case, Judgement, Sample, judge, side_of
 from q3dist.method import Q3Method, Sampling
-from q3dist.null.distribution import NullDistribution, monte_carlo_p
+from q3dist.null.distribution import NullDistribution, monte_carlo_p, tie_tolerance
 from q3dist.null.own_tables import Parameters
 from q3dist.version import METHOD_VERSION
 
@@ -127,7 +127,8 @@ def simulated_answer(
         )
     test = None
     if (observed := request.observed) is not None:
-        side = side_of(observed, found.value - found.error, found.value + found.error)
+        margin = max(found.error, tie_tolerance(null.n))
+        side = side_of(observed, found.value - margin, found.value + margin)
         judged = judge(request, side, spread, sample, side_on_grid)
         if not found.can_detect and judged.verdict not in ("dependence", "undecided"):
             judged = judged._replace(verdict="cannot_detect")

@@ -117,7 +117,7 @@ def judge_pairs(matrix: Q3Matrix, request: Request, ask: Ask) -> MatrixJudgement
     above = found.value + (mean or 0) * (request.statistic == "q3_star")
     pairs = tuple(
         PairOverCutOff((first, second), q3, None if mean is None else q3 - mean)
-        for first, second, q3 in matrix.largest_pairs(above=above)
+        for first, second, q3 in (matrix.largest_pairs(above=above) if found.is_exceeded else ())
     )
     warnings = (*found.notes, *[_ONLY_LARGEST] * (not matrix.is_whole))
     both = answers["q3_max"], answers.get("q3_star")

@@ -36,7 +36,10 @@ class Question(Bundle):
     heading: ClassVar[str] = "The test"
 
     statistic: str = option(
-        "q3_star", "The largest Q3, or that minus the mean Q3.", choices=STATISTICS
+        "q3_star",
+        "The largest Q3, or that minus the mean Q3.",
+        choices=STATISTICS,
+        default_text="q3_star, or q3_max for the largest alone",
     )
     alpha: float = option(0.05, "Significance level, from 0.001 to 0.5.")
     tolerance: float | None = option(

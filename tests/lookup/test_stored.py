@@ -68,6 +68,15 @@ def test_a_sample_at_the_ceiling_cannot_detect_dependence(cli):
     assert "cannot detect" in " ".join(cli("lookup", *study.split()).out.split())
 
 
+def test_a_value_tied_with_the_ceiling_is_not_dependence():
+    study = {"items": 40, "n": 50, "categories": 2, "targeting": 3, "person_sd": 0.5}
+    found = q3dist.critical_value(
+        **study, **STATED | {"item_spread": 2.5}, largest=1, replicates=999
+    )
+    assert (found.verdict, found.is_exceeded) == ("cannot_detect", False)
+    assert found.p_value > 0.05
+
+
 def test_a_design_without_testable_pairs_is_refused():
     with pytest.raises(InputError, match="no critical value"):
         q3dist.critical_value(items=3, n=20, categories=2, targeting=10)

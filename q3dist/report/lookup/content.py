@@ -59,8 +59,7 @@ def _matrix_tables(judged: "MatrixJudgement", top: int | None) -> list[Part]:
     ]
     parts: list[Part] = [Table("Statistics", statistics)]
     if pairs:
-        note = "A strong pair can push innocent ones over the cut-off. `q3dist analyze` can tell."
-        parts.append(Table(heading, pairs, note))
+        parts.append(Table(heading, pairs))
     if rest := len(judged.pairs) - len(pairs):
         parts.append(f"{rest:,} more are in the saved report and the JSON.")
     return parts

@@ -72,7 +72,7 @@ def results(found: CriticalValue, pairs: "Sequence[PairOverCutOff]" = ()) -> Ite
             f"The largest residual correlation was {decimal(test.largest)} and their mean was "
             f"{decimal(test.mean)}."
         )
-    side = "exceeded" if test.observed > found.value else "did not exceed"
+    side = "exceeded" if found.is_exceeded else "did not exceed"
     yield (
         f"{name} was {decimal(test.observed)}, which {side} the critical value of {critical}, "
         f"{p_phrase(test)}."

@@ -60,7 +60,7 @@ def headline(found: CriticalValue) -> str:
     """The verdict; or the rule, where there is no value to judge."""
     if (test := found.test) is None:
         return rule(found)
-    side = "above" if test.observed > found.value else "not above"
+    side = "above" if found.is_exceeded else "not above"
     relation = "within the error of" if test.verdict == "borderline" else side
     design = " for the reference design" if found.omitted else ""
     return (
@@ -117,6 +117,13 @@ def advice(found: CriticalValue) -> list[Message]:
         lines.append(Message("The verdict depends on what you left out. State ", needs, "."))
     elif test.checked:
         lines.append(Message(f"The verdict holds {checked_phrase(test)}."))
+    if test.verdict == "dependence":
+        lines.append(
+            Message(
+                "Unequal item discrimination, or another strong pair, can raise a correlation too. "
+                "Before you change items, give the responses to `q3dist analyze`, which can tell."
+            )
+        )
     if test.largest is None and found.statistic == "q3_star" and test.verdict != "dependence":
         lines.append(
             Message(
