@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from itertools import product
 from pathlib import Path
@@ -126,15 +127,14 @@ class Plan(Bundle):
 
 def _numbers(name: str, given: Any) -> Any:
     def number(value: Any) -> Any:
-        if not isinstance(value, str):
-            real_number(name, value, -1e12, 1e12)
-            return value
-        try:
-            return int(value) if value.strip().isdecimal() else number(float(value))
-        except ValueError:
+        with suppress(ValueError):
+            if isinstance(value, str):
+                value = int(value) if value.strip().isdecimal() else float(value)
+        if type(value) not in (int, float) or not abs(value) < 1e15:
             raise InputError(
                 Setting(name), f" takes numbers, such as 0.5 or 200,500, not {given!r}."
-            ) from None
+            )
+        return value
 
     if isinstance(given, str):
         parts = given.split(",")

@@ -38,6 +38,8 @@ class PowerRequest:
 
     def __post_init__(self) -> None:
         check_alpha(self.plan.alpha, self.sampling.replicates)
+        if self.plan.unknown and self.plan.target <= self.plan.alpha:
+            raise InputError(Setting("target"), " must be above ", Setting("alpha"), ".")
         for study in self.plan.studies():
             check_testable(study.n or MOST_PERSONS, self.method)
             tops = {len(steps) for steps in study.thresholds}

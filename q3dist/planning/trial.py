@@ -79,8 +79,8 @@ class Trial:
         return self.critical - float(np.quantile(self.z, 1 - target, method="lower"))
 
     def factor(self, target: float) -> float:
-        """The factor that gives a power of `target`; infinite without a signal."""
-        return max(1 + self.shortfall(target) / self.signal, 0) if self.signal else np.inf
+        """The factor that gives a power of `target`. It is vast if there is no signal."""
+        return max(1 + self.shortfall(target) / max(self.signal, 1e-9), 0)
 
 
 class Scale(NamedTuple):

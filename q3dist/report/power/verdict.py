@@ -10,7 +10,7 @@ from q3dist.wording import counted, listing
 
 def percent(share: float) -> str:
     """Never 0% or 100%, which a simulation cannot show."""
-    return "<1%" if share < 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
+    return "<1%" if share <= 0.005 else ">99%" if share >= 0.995 else f"{share:.0%}"
 
 
 def size_text(size: float) -> str:
@@ -40,6 +40,8 @@ def finding(result: PowerResult, study: Estimate) -> str:
         )
     found = effect(result, study.size)
     if result.solved == "n":
+        if study.power > result.target + study.error:  # as where no smaller one can be tested
+            target = f"{percent(study.power)} power"
         return f"A sample of {persons} gives {target} to find {found}."
     if result.solved:
         return f"With {persons}, the smallest effect that is found with {target} is {found}."
