@@ -79,6 +79,10 @@ def test_a_written_matrix_reads_back(size, seed, shape, diagonal, labels, separa
         assert list(matrix.items) == names
 
 
+def test_an_item_called_total_is_no_summary():
+    assert read("A,1\nB,.2,1\nC,.1,-.3,1\nTotal,.1,.2,.3,1\n").items == ("A", "B", "C", "Total")
+
+
 def test_frames_and_arrays():
     q3 = read(SQUARE).q3
     frame = pd.DataFrame(q3, NAMES, NAMES)

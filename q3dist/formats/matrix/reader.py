@@ -86,7 +86,7 @@ def _without_summaries(rows: list[Row]) -> list[Row]:
     rows = [row for at, row in enumerate(rows) if at not in heads and at - 1 not in heads]
     named = set(rows[0].cells + rows[1].cells) if len(rows) > 1 else set()
     while rows and (cells := filled(rows[-1])) and SUMMARY_LABEL.fullmatch(cells[0]):
-        if cells[0] in named and len(cells) > 2:
+        if len(cells) > 2 and (cells[0] in named or correlation(cells[-1]) == 1):
             break  # an item of that name
         rows = rows[:-1]
     if any({"MADaQ3", "SGDDM"} & set(row.cells[:9]) for row in rows[:_TITLE_LINES]):
