@@ -13,8 +13,8 @@ from q3dist.client import ServiceError
 pytestmark = pytest.mark.cluster
 
 SMALL = {"items": 5, "n": 120, "categories": 2, "targeting": 0.5}
-# A minute or more of work, which this server is made to price at nothing.
-ENDLESS = {"kind": "design", "items": 20, "n": 2_000, "categories": 5, "targeting": 0}
+# Half a minute of work in short tasks, which this server is made to price at nothing.
+ENDLESS = {"kind": "design", "items": 12, "n": 1_000, "categories": 4, "targeting": 0}
 ENDLESS |= {"replicates": 1_000_000}
 UNDERPRICING = """
 from q3dist.cli.main import run
@@ -32,7 +32,7 @@ def underpricing(tmp_path_factory):
     (folder / "serve.py").write_text(UNDERPRICING, encoding="utf-8")
     settings = {"workers": 1, "jobs_at_once": 1, "max_job_seconds": 5, "token": "a-token-for-tests"}
     server = Server(folder, entry=[folder / "serve.py"], root_path="/lab/q3", **settings)
-    server.ended(server.submit(kind="design", **SMALL | {"categories": 5}, replicates=99))
+    server.ended(server.submit(kind="design", **SMALL | {"categories": 4}, replicates=99))
     yield server
     server.stop()
 
