@@ -1,8 +1,8 @@
 """Speed of `simulate` and of the bootstrap, as ratios from one run on an otherwise idle machine.
 
-    python benchmarks/engine.py [--rscript PATH] [--data FILE] [--memory]
+    python benchmarks/engine.py [--rscript PATH] [--data FILE] [--memory] [--programs]
 
-R needs the packages sirt and TAM. `--data` is the file for the whole-process timing.
+R needs the packages sirt and TAM, and for --programs mirt and eRm. `--data` is the file for the whole-process timing.
 """
 
 import argparse
@@ -11,17 +11,19 @@ import resource
 import subprocess
 import sys
 import time
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from shapes import simulated_scores
 
 import q3dist
-from q3dist.engine.parameters import log_weights_from
+from q3dist.method import PROGRAMS
 from q3dist.null.cost import replicate_seconds
 from q3dist.null.design import Design
-from q3dist.testlet.simulation import draw_scores
 
 HERE = Path(__file__).parent
 SHAPES = [(10, 200, 2), (20, 1000, 2), (90, 275, 2), (9, 566, 4), (20, 1000, 4), (40, 2000, 5)]
@@ -36,11 +38,28 @@ def best_seconds(call, repeats=3):
     return min(once() for _ in range(repeats))
 
 
-def responses(design, missing=0.0):
-    rng = np.random.default_rng(0)
-    weights, no_testlet = log_weights_from(design.thresholds()), np.zeros(design.items, int)
-    scores = draw_scores(weights, np.ones(1), no_testlet, design.n, rng)
-    return np.where(rng.random(scores.shape) < missing, np.nan, scores)
+def r_seconds(rscript, shape, loop):
+    if not rscript:
+        return float("nan")
+    command = [rscript, HERE / "r_loops.R", *map(str, shape), "2", loop]
+    return float(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+
+
+def programs_row(items, n, categories, rscript):
+    """Each program over the default method, and in brackets its own R loop over it."""
+    design = Design(items, n, categories, 0)
+    replicates = min(round(1 / replicate_seconds(design)), 10_000)
+    study = {**asdict(design), "workers": 1, "replicates": replicates}
+    seconds = {
+        name: best_seconds(partial(q3dist.simulate, program=name, **study)) / replicates
+        for name in [None, *PROGRAMS]
+    }
+    row = [f"{items} x {n:,} x {categories}"]
+    for name in PROGRAMS:
+        row.append(f"{seconds[name] / seconds[None]:.2f}")
+        if rscript and name in ("mirt", "tam", "erm"):
+            row[-1] += f" ({r_seconds(rscript, (items, n, categories), name) / seconds[name]:,.0f})"
+    return row
 
 
 def shape_row(items, n, categories, rscript):
@@ -53,13 +72,10 @@ def shape_row(items, n, categories, rscript):
         )
 
     def analyzing(missing):
-        data = responses(design, missing)
+        data = simulated_scores(design, missing)
         return best_seconds(lambda: q3dist.analyze(data, workers=1, confirm=False))
 
-    base, in_r = simulating(), float("nan")
-    if rscript:
-        command = [rscript, HERE / "r_loops.R", *map(str, (items, n, categories, 4))]
-        in_r = float(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+    base, in_r = simulating(), r_seconds(rscript, (items, n, categories), "fastest")
     slower = (
         analyzing(0),
         simulating(residuals="standardized"),
@@ -89,9 +105,8 @@ def process_ratio(data):
 
 def confirmation_ratio():
     """Ten testlets of growing variance: flags of every strength."""
-    design, rng = Design(40, 2000, 4, 0), np.random.default_rng(0)
-    variances, testlets = np.r_[1, np.geomspace(0.1, 3, 10)], np.arange(40) % 10
-    data = draw_scores(log_weights_from(design.thresholds()), variances, testlets, design.n, rng)
+    testlets = [(range(at, 40, 10), x) for at, x in enumerate(np.geomspace(0.1, 3, 10))]
+    data = simulated_scores(Design(40, 2000, 4, 0), testlets=testlets)
     once = best_seconds(lambda: q3dist.analyze(data, confirm=False, workers=1), 1)
     start, result = time.perf_counter(), q3dist.analyze(data, workers=1)
     print(
@@ -101,7 +116,7 @@ def confirmation_ratio():
 
 
 def peak_memory():
-    seconds = best_seconds(lambda: q3dist.analyze(responses(Design(500, 2000, 2, 0))), 1)
+    seconds = best_seconds(lambda: q3dist.analyze(simulated_scores(Design(500, 2000, 2, 0))), 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"500 items x 2,000 persons, 10,000 replicates: {peak:.2f} GiB at most, {seconds:.0f} s")
 
@@ -111,7 +126,14 @@ if __name__ == "__main__":
     parser.add_argument("--rscript")
     parser.add_argument("--data", default=str(HERE.parent / "examples" / "questionnaire.csv"))
     parser.add_argument("--memory", action="store_true", help="measure peak memory only")
+    parser.add_argument("--programs", action="store_true", help="time each program's Q3 only")
     arguments = parser.parse_args()
+    if arguments.programs:
+        print("| Items x persons x categories |", *(f"{name} |" for name in PROGRAMS))
+        print("|---|" + "--:|" * len(PROGRAMS))
+        for shape in SHAPES:
+            print("|", " | ".join(programs_row(*shape, arguments.rscript)), "|", flush=True)
+        sys.exit()
     if arguments.memory:
         sys.exit(peak_memory())
     print(

@@ -1,19 +1,21 @@
-"""A rough price of one replicate, for sizing tasks and refusing jobs. No result depends on it."""
+"""A rough price of one replicate, for sizing tasks and refusing jobs."""
 
 from q3dist.null.design import Design
 
 
 def shape_seconds(persons: int, items: int, thresholds: int) -> float:
-    """Seconds on one recent core, for complete data on target."""
+    """Seconds on one recent core, for complete data."""
     categories = 1 + thresholds / items
-    per_response = (0.2 + 0.13 * categories) * (2 if categories > 7 else 1)
-    per_pair = persons * (0.009 + 0.0004 * categories**2) + 1.6 * categories**2
-    return 1e-9 * (1_000 + persons * items * per_response + items * (items + 8) / 2 * per_pair)
+    pairs = items * (items + 8) / 2
+    per_response = (0.35 + 0.17 * categories) * (2 if categories > 7 else 1)
+    # Each two categories are counted as bits, unless a step for each person is less.
+    counting = min(0.0035 * categories**2, 0.7)
+    # The fewer persons a category has, the more steps its estimate takes.
+    steps = min(4 + 2.5 * categories**2 / persons**0.7 + categories / 4, 60)
+    per_step = pairs * 0.35 * (categories**2 - 2) + 0.12 * thresholds**2 + 300
+    nanoseconds = persons * (items * per_response + pairs * (0.025 + counting)) + steps * per_step
+    return 1e-9 * (1_500 + nanoseconds)
 
 
 def replicate_seconds(design: Design) -> float:
-    thresholds, categories = design.items * (design.categories - 1), design.categories
-    # Rare categories in a small, spread-out sample make estimates diverge, which is slow.
-    diverging = min(1, 50 / design.n) * min(design.person_sd, 2.5) ** 2 * (categories - 2) / 5
-    search = 2.5e-9 * thresholds**2 * min(categories, 10)
-    return shape_seconds(design.n, design.items, thresholds) + min(diverging, 6) * search
+    return shape_seconds(design.n, design.items, design.items * (design.categories - 1))

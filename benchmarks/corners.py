@@ -1,0 +1,110 @@
+"""The first run, and the shapes that are hardest to make fast, in processor seconds.
+
+    python benchmarks/corners.py [--beside PYTHON] [--only TEXT ...]
+
+Every case runs in a process of its own. `--beside` runs it under another installation too.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from shapes import simulated_scores
+
+from q3dist.null.design import Design
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+# Each program is run twice, and the second time counts: the first loads the compiled parts.
+TIMED = """
+import time, numpy as np, q3dist
+def job(first): {}
+job(True); start = time.process_time(); job(False); print(time.process_time() - start)
+"""
+
+
+def simulating(replicates=2_000, **design):
+    design = {"targeting": 0, "workers": 1} | design
+    return f"q3dist.simulate(**{design}, replicates=19 if first else {replicates})"
+
+
+def analyzing(call, name, replicates, **options):
+    data = f"np.load('{name}.npy')"
+    return (
+        f"q3dist.{call}({data}[:150, :5] if first else {data}, "
+        f"replicates={replicates}, workers=1, **{options})"
+    )
+
+
+DATA = {
+    "complete": (Design(22, 600, 4, 0), 0),
+    "gaps": (Design(22, 600, 4, 0), 0.08),
+    "fine": (Design(20, 500, 51, 0, 0.5, 0.5, 0.06), 0),
+}
+CASES = {
+    "simulate 12 x 350 x 5": simulating(items=12, n=350, categories=5, threshold_gap=0.6),
+    "simulate 12 x 350 x 11": simulating(items=12, n=350, categories=11, threshold_gap=0.6),
+    "simulate 10 x 60 x 7": simulating(items=10, n=60, categories=7, targeting=1),
+    "simulate 10 x 100 x 11": simulating(items=10, n=100, categories=11, targeting=1),
+    "remedies 22 x 600 x 4": analyzing("compare_remedies", "complete", 10_000),
+    "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
+    "analyze 20 x 500 x 51": analyzing("analyze", "fine", 19, codes=(0, 50), confirm=False),
+}
+
+
+def seconds_of(command, folder, cache=None):
+    def used():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before, changes = used(), ONE_THREAD | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | changes, check=True, capture_output=True, text=True
+    )
+    return used() - before, done.stdout
+
+
+def first_runs(python, folder):
+    """The imports, then each command in turn from an empty cache."""
+    data, testlets = EXAMPLES / "questionnaire.csv", ["--testlets", EXAMPLES / "testlets.csv"]
+    importing = [python, "-c", "import numba, pandas, dask"]
+    times = {"first: the imports": min(seconds_of(importing, folder)[0] for _ in range(3))}
+    cache = tempfile.mkdtemp(dir=folder)
+    for name, more in ("analyze", []), ("remedies", []), ("testlets", testlets):
+        command = [python, "-m", "q3dist", name, data, *more]
+        times[f"first: {name}"] = seconds_of(command, folder, cache)[0]
+    return times
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", nargs="*", default=[])
+    parser.add_argument("--only", nargs="+", default=[""])
+    arguments = parser.parse_args()
+    pythons = [sys.executable, *arguments.beside]
+
+    def show(name, times):
+        print(f"| {name} |", *(f"{seconds:.3g} s |" for seconds in times), flush=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (design, missing) in DATA.items():
+            scores = simulated_scores(design, missing, pairs=[(0, 1, 1.0), (6, 7, 1.0)])
+            np.save(Path(folder, name), scores)
+        if any(text in "first" for text in arguments.only):
+            runs = [first_runs(python, folder) for python in pythons]
+            for name in runs[0]:
+                show(name, [run[name] for run in runs])
+        for name, job in CASES.items():
+            if any(text in name for text in arguments.only):
+                commands = ([python, "-c", TIMED.format(job)] for python in pythons)
+                show(name, [float(seconds_of(command, folder)[1]) for command in commands])
+
+
+if __name__ == "__main__":
+    main()
