@@ -2,7 +2,8 @@
 
     python benchmarks/engine.py [--rscript PATH] [--data FILE] [--memory] [--programs]
 
-R needs the packages sirt and TAM, and for --programs mirt and eRm. `--data` is the file for the whole-process timing.
+R needs the packages sirt and TAM, and for --programs mirt and eRm. `--data` is the file for the
+whole-process timing.
 """
 
 import argparse
