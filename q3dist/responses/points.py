@@ -50,7 +50,10 @@ def count_steps(table: Table, positions: Sequence[int]) -> None:
                 stepped[position] = each, step
                 break
     longest = max((codes[-1] for codes in in_a_row), default=0)
+    in_series = naming.in_series(table.names if table.has_header else [""] * len(table.names))
     for position, (codes, step) in stepped.items():
+        if len(stepped) == 1 and not (_is_whole(codes) or in_series[position]):
+            continue  # a mean of the items has even steps too
         if len(stepped) >= len(in_a_row) or codes[-1] > longest or not _is_whole(codes):
             column = columns[position]
             steps = np.round((column.numbers - codes[0]) / step)
