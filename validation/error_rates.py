@@ -1,6 +1,6 @@
 """False alarms and power of `analyze` at a nominal 5%, on simulated data.
 
-    python validation/error_rates.py {null,power} [--data-sets N] [--only TEXT]
+    python validation/error_rates.py {null,plugin,power} [--data-sets N] [--only TEXT]
 
 Each study prints a Markdown row as it ends, so a run can be resumed with --only.
 """
@@ -19,7 +19,7 @@ from studies import (
 )
 
 # A Monte Carlo test is exact at 5% with any multiple of 20, less one; more only add power.
-NULL_REPLICATES, POWER_REPLICATES = 199, 399
+REPLICATES = 199
 
 
 NULL = [
@@ -82,23 +82,26 @@ POWER = [
 
 
 def null_outcomes(study, seed, responses, kept):
-    own = analyzed(responses, named(kept // min(3, study.items - 1)), NULL_REPLICATES, seed)
-    plugin = analyzed(responses, None, NULL_REPLICATES, seed, generator="plugin", confirm=False)
+    own = analyzed(responses, named(kept // min(3, study.items - 1)), REPLICATES, seed)
     return {
         "Q3,max": own.q3_max.significant,
         "Q3,*": own.q3_star.significant,
         "Any flag": bool(own.flagged),
         "Cluster": own.clusters.flagged,
         "Eigenvalue": own.dimension.test.significant if own.dimension else float("nan"),
-        "Plug-in Q3,*": plugin.q3_star.significant,
         "Q3,* > 0.2": own.q3_star.observed > 0.2,
         "Q3 > 0.2": own.q3_max.observed > 0.2,
         "Q3 > 0.3": own.q3_max.observed > 0.3,
     }
 
 
+def plugin_outcomes(study, seed, responses, kept):
+    result = analyzed(responses, None, REPLICATES, seed, generator="plugin", confirm=False)
+    return {"Plug-in Q3,*": result.q3_star.significant}
+
+
 def power_outcomes(study, seed, responses, kept):
-    result = analyzed(responses, named(study.sets()[kept]), POWER_REPLICATES, seed)
+    result = analyzed(responses, named(study.sets()[kept]), REPLICATES, seed)
     real, confirmed = result.pairs.columns["same_testlet"], result.pairs.columns["flagged"]
     plain = result.pairs.columns["p_adjusted"] <= result.alpha
     return {
@@ -114,5 +117,10 @@ def power_outcomes(study, seed, responses, kept):
 
 if __name__ == "__main__":
     print_tables(
-        __doc__, {"null": (NULL, null_outcomes, 2000), "power": (POWER, power_outcomes, 1000)}
+        __doc__,
+        {
+            "null": (NULL, null_outcomes, 1000),
+            "plugin": (NULL, plugin_outcomes, 1000),
+            "power": (POWER, power_outcomes, 1000),
+        },
     )

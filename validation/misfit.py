@@ -14,13 +14,12 @@ from q3dist.explanations.labels import Background, Split
 from q3dist.explanations.size import estimate_dependence
 from q3dist.method import PROGRAMS
 
-REPLICATES = 199
-
 SLOPES = [
     Study("0.3: 10 x 500, 4 categories", 10, 500, 4, spread=1, slope_sd=0.3),
     Study("0.3: 20 x 2,000", 20, 2000, slope_sd=0.3),
     Study("0.3: 10 x 2,000, 5 categories", 10, 2000, 5, spread=1, slope_sd=0.3),
     Study("0.5: 5 x 1,000, 5 categories", 5, 1000, 5, spread=1, slope_sd=0.5),
+    Study("0.5: 5 x 5,000", 5, 5000, spread=1, slope_sd=0.5),
     Study("0.5: 15 x 300", 15, 300, slope_sd=0.5),
     Study("0.5, skewed: 9 x 2,000, 4 categories", 9, 2000, 4, skewed, spread=1, slope_sd=0.5),
     Study(
@@ -133,10 +132,11 @@ def false_alarms(study, seed, responses, kept):
         group=Split("group", ("a", "b"), halves) if study.easier else None,
         person=None if study.as_before is None else Split("id", (), within),
     )
+    replicates = 199 if study.n < 5000 else 99
     testlets, program = named(kept // 3), getattr(study, "program", None)
-    result = analyzed(responses, testlets, REPLICATES, seed, background, program)
+    result = analyzed(responses, testlets, replicates, seed, background, program)
     plain = (
-        analyzed(responses, testlets, REPLICATES, seed, confirm=False)
+        analyzed(responses, testlets, replicates, seed, confirm=False)
         if background.person
         else result
     )
@@ -160,5 +160,5 @@ if __name__ == "__main__":
     print_tables(
         __doc__,
         {name: (studies, false_alarms, 1000) for name, studies in tables.items()}
-        | {"sizes": (SIZES, coverage, 2000)},
+        | {"sizes": (SIZES, coverage, 1000)},
     )

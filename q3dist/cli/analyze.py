@@ -29,7 +29,12 @@ def analyze(
         str | None,
         typer.Option(metavar="COLUMN", help="The ID of persons who fill several rows."),
     ] = None,
-    top: Annotated[int, typer.Option(min=1, help="Number of pairs to print.")] = 8,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Number of pairs to print.", show_default="all flagged, and a few more"
+        ),
+    ] = None,
     server: options.Server = None,
     as_json: options.Json = False,
     **keywords: Any,

@@ -104,9 +104,9 @@ def analyze_responses(
         discrimination = describe_slopes(misfit.slopes, names, items_explained_by(DISCRIMINATION))
     if misfit.groups and background.group:
         group = describe_groups(misfit.groups, background.group, names, items_explained_by(GROUP))
-    if background.person and sample.person_of is not None and sample.design_effects is not None:
-        effect = float(sample.design_effects[~np.isnan(fit.q3)].mean())
-        repeats = Repeats(background.person.by, int(sample.person_of.max()) + 1, effect)
+    if background.person and sample.person_of is not None:
+        persons = int(sample.person_of.max()) + 1
+        repeats = Repeats(background.person.by, persons, sample.design_effect)
     precision = measure_precision(fit.generating)
     dependent = confirmation.confirmed | (inside & bool(clusters and clusters.test.significant))
     inflation = error_inflation(sample.scores, dependent) if dependent.any() else np.nan
@@ -133,6 +133,7 @@ def analyze_responses(
         repeats=repeats,
         corrected_reliability=precision.persons.with_error(inflation),
         can_detect=_can_flag(fit.q3, bootstrap, inference.alpha),
+        fell_back=options.method.item_estimator == "pairwise" and not fit.pairwise,
     )
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import Flags, Floats, Ints
 from q3dist.diagnostics.findings import DISCRIMINATION, GROUP, OTHER_PAIRS
-from q3dist.diagnostics.misfit import Misfit
+from q3dist.diagnostics.misfit import Misfit, Shift
 from q3dist.diagnostics.sample import Sample
 from q3dist.null.absorbing import absorbing_generator
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs
@@ -50,47 +50,64 @@ def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints
     return pairs[: max(beyond_doubt, to_finish)]
 
 
-def _retests(bootstrap: Bootstrap, misfit: Misfit) -> Floats:
-    """Each pair's p-value less all misfit, that less unequal slopes, and its plain distance."""
-    p_values = misfit.in_all.retest(bootstrap), misfit.by_slopes.retest(bootstrap)
-    return np.array([*p_values, bootstrap.distances])
+def _retests(bootstrap: Bootstrap, shift: Shift) -> Floats:
+    """Each pair's p-value less the shift, its distance from the null, and the shift's part."""
+    return np.array([shift.retest(bootstrap), bootstrap.distances, shift.rise])
 
 
 def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float) -> Confirmation:
     """Confirm or explain the pairs that the first bootstrap flagged. No new pair is flagged."""
-    flagged, rise = first.p_adjusted <= alpha, misfit.in_all.rise
+    flagged, shift = first.p_adjusted <= alpha, misfit.in_all
     if not flagged.any():
         return Confirmation.skipped(flagged)
-    last = _retests(first, misfit)
+    last = _retests(first, shift)
     unsettled, latest, rounds = flagged, first, 0
     group_of = np.arange(sample.scores.shape[1])
     while (standing := unsettled & (last[0] <= alpha) & ~np.isnan(latest.distances)).any():
-        strength = first.studentized_less(rise) + latest.studentized_less(rise)
+        strength = first.studentized_less(shift.rise) + latest.studentized_less(last[2])
         for pair in _safe_to_absorb(standing, strength / 2, MOST_ROUNDS - rounds):
             earlier, later = group_of[sample.pair_items[pair]]
             group_of[group_of == later] = earlier
         unsettled = flagged & np.not_equal(*group_of[sample.pair_items.T])
         if rounds == MOST_ROUNDS or not unsettled.any():
             break
-        retest = _absorbing_bootstrap(sample, group_of, unsettled, standing, rounds + 1, alpha)
-        if retest is None:
+        if not (plan := _plan_round(sample, group_of, unsettled, standing)):
             break
-        latest, rounds = retest, rounds + 1
-        last = np.where(unsettled & ~np.isnan(latest.distances), _retests(latest, misfit), last)
-    p_values, without_group, distances = last
+        rounds += 1
+        label = f"Confirming, round {rounds}"
+        generator = absorbing_generator(sample.scores, sample.fit, plan.held, plan.groups)
+        run = sample.run(generator, rounds, retest_replicates(sample.sampling.replicates, alpha))
+        latest = bootstrap_pairs(
+            run,
+            sample.fit.q3,
+            sample.fit.item_totals,
+            sample.map_blocks,
+            family=plan.family,
+            label=label,
+        )
+        retests = _retests(latest, shift.absorbing(plan.held, plan.groups, unsettled, label))
+        last = np.where(unsettled & ~np.isnan(latest.distances), retests, last)
+    p_values, distances, rise = last
     confirmed = flagged & (p_values <= alpha)
-    by_slopes = misfit.by_slopes.rise + first.distances * (1 - 1 / misfit.by_slopes.widths)
-    parts = [first.distances - distances, by_slopes, rise - misfit.by_slopes.rise]
-    reasons = np.where(without_group <= alpha, 2, np.argmax(parts, axis=0))
+    # A flag that is gone is put down to whatever took the most from it.
+    slopes = misfit.by_slopes
+    by_pairs = first.distances - shift.rise - (distances - rise)
+    by_slopes = slopes.rise + first.distances * (1 - 1 / slopes.widths)
+    reasons = np.argmax([by_pairs, by_slopes, shift.rise - slopes.rise], axis=0)
+    reasons[(slopes.retest(first) <= alpha) & (shift.retest(first) > alpha)] = 2
     explained_by = np.full(len(flagged), None)
     gone = flagged & ~confirmed
     explained_by[gone] = np.array([OTHER_PAIRS, DISCRIMINATION, GROUP], object)[reasons[gone]]
     return Confirmation(confirmed, np.where(flagged, p_values, np.nan), explained_by, rounds)
 
 
-def _absorbing_bootstrap(
-    sample: Sample, group_of: Ints, unsettled: Flags, standing: Flags, number: int, alpha: float
-) -> Bootstrap | None:
+class _Round(NamedTuple):
+    held: Ints
+    groups: list[Ints]  # of items whose sum is drawn
+    family: Flags  # the pairs that are tested together
+
+
+def _plan_round(sample: Sample, group_of: Ints, unsettled: Flags, standing: Flags) -> _Round | None:
     """Keep the dependence inside the groups. None if nothing is then left to redraw."""
     filtering = np.isin(group_of, group_of[sample.filters.questions])
     free = (np.bincount(group_of)[group_of] == 1) & ~filtering
@@ -104,16 +121,8 @@ def _absorbing_bootstrap(
     if len(np.unique(group_of[~held])) < 2:
         return None
     groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of[~held & ~free])]
-    generator = absorbing_generator(sample.scores, sample.fit, np.flatnonzero(held), groups)
     drawn = ~held[sample.pair_items].all(axis=1) | (both_filter & sample.testable)
     # Dependence lowers the pairs between held and free items, so only flagged ones compete.
     apart = np.not_equal(*group_of[sample.pair_items.T])
     family = drawn & ((free_items == 2) | unsettled if hold else apart)
-    return bootstrap_pairs(
-        sample.run(generator, number, retest_replicates(sample.sampling.replicates, alpha)),
-        sample.fit.q3,
-        sample.fit.item_totals,
-        sample.map_blocks,
-        family=family,
-        label=f"Confirming, round {number}",
-    )
+    return _Round(np.flatnonzero(held), groups, family)

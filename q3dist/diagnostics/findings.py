@@ -139,6 +139,19 @@ class Repeats:
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A customary fixed cut-off on Q3 ("q3_max") or on Q3 less the mean Q3 ("q3_star").
+
+    `false_alarms` is the share of the replicates in which some pair is above it.
+    """
+
+    statistic: str
+    cut_off: float
+    pairs_above: int
+    false_alarms: float
+
+
+@dataclass(frozen=True)
 class Pair:
     """Two items. Numbers are NaN where the pair is untested.
 

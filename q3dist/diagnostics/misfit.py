@@ -1,26 +1,58 @@
 """How much of each Q3 is due to items that differ in discrimination, or between groups."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from q3dist.arrays import Flags, Floats, Ints
 from q3dist.diagnostics.findings import Discrimination, GroupDifference, Grouping
-from q3dist.diagnostics.sample import Sample
+from q3dist.diagnostics.sample import LARGE_KEY, Sample
+from q3dist.engine.fitting import fit_identified
 from q3dist.engine.generators import Generator
+from q3dist.engine.pipeline import Pipeline
+from q3dist.engine.streams import new_stream
 from q3dist.explanations.generator import independent_items
 from q3dist.explanations.labels import Split
+from q3dist.explanations.leverage import estimation_widths
 from q3dist.explanations.slopes import SlopeFit, fit_slopes
-from q3dist.null.pairs import Bootstrap
+from q3dist.limits import MIN_REPLICATES
+from q3dist.null.absorbing import absorbing_generator
+from q3dist.null.pairs import Bootstrap, pair_moments
+from q3dist.null.runs import Run
 
 _MOST_FITS = 3
+_LARGE_TIMES, _LARGE_CELLS = 12, 2**24
 # The rise is estimated, by a model that is itself approximate. Both errors grow with its size.
 _MARGIN = 1.1
 # An item is named if it is this many standard errors out, and by an amount that matters.
 _CLEARLY, _NOTABLE_RATIO, _NOTABLE_LOGITS = 2.5, 1.25, 0.3
 NO_GROUP = "(none)"
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    """Locally independent data from a `SlopeFit`, and each pair's mean Q3 in them."""
+
+    sample: Sample
+    fit: SlopeFit
+    expected: Floats
+
+    @cached_property
+    def large(self) -> Sample:
+        """One such data set, several times the size of the observed."""
+        sample, items = self.sample, np.arange(len(self.fit.slopes))
+        times = min(max(_LARGE_CELLS // sample.scores.size, 1), _LARGE_TIMES)
+        held = np.isin(items, sample.filters.questions)
+        generator = _generator(sample, self.fit, items, held).repeated(times)
+        pipeline = Pipeline(generator.layout, sample.fit.method)
+        pipeline.draw_from(generator)
+        scores = pipeline.draw(new_stream(sample.sampling.seed, (LARGE_KEY,)))
+        sampling = replace(sample.sampling, replicates=max(sample.few // times, MIN_REPLICATES))
+        fit = fit_identified(scores, sample.tops, sample.fit.method)
+        return Sample(scores, fit, None, sampling, sample.map_blocks)
 
 
 class Shift(NamedTuple):
@@ -29,9 +61,35 @@ class Shift(NamedTuple):
     raw: Floats
     rise: Floats  # of Q3 less the mean Q3; a fall counts as 0, since a retest adds no flag
     widths: Floats  # the ratio of the SDs, likewise at least 1
+    simulated: Simulated | None = None
 
     def retest(self, bootstrap: Bootstrap) -> Floats:
         return bootstrap.p_adjusted_less(self.rise, self.widths)
+
+    def absorbing(self, held: Ints, groups: Sequence[Ints], wanted: Flags, label: str) -> "Shift":
+        """The shift of the `wanted` pairs against a generator that keeps some items as they are.
+
+        It keeps their misfit too. So if the other items fit, pairs of those need no shift at all.
+        """
+        if self.simulated is None:
+            return self
+        sample, fit = self.simulated.sample, self.simulated.fit
+        free = ~np.isin(np.arange(len(fit.slopes)), np.concatenate([held, *groups]))
+        fitting = free[sample.pair_items].all(axis=1) & (not groups and not fit.differ_among(free))
+        rise = self.rise
+        if (wanted & ~fitting).any():
+            large = self.simulated.large
+            generator = absorbing_generator(large.scores, large.fit, held, groups)
+            run = Run.of(generator, large.fit.method, large.sampling, key=(LARGE_KEY, len(held)))
+            raw = self.simulated.expected - pair_moments(run, large.map_blocks, label)[0]
+            raw = np.where(sample.pairs_among(sample.filters.questions), self.raw, raw)
+            rise = _rise(np.where(np.isnan(sample.fit.q3), np.nan, raw))
+        return self._replace(rise=rise * ~fitting, widths=np.where(fitting, 1, self.widths))
+
+
+def _rise(raw: Floats) -> Floats:
+    mean = np.nansum(raw) / max(np.isfinite(raw).sum(), 1)
+    return _MARGIN * np.fmax(raw - mean, 0)
 
 
 class Misfit(NamedTuple):
@@ -75,7 +133,8 @@ def measure_misfit(
 
 def _fit(sample: Sample, pairs: Ints, group: Split | None) -> SlopeFit:
     group_of = group and np.unique(group.of_person, return_inverse=True)[1]
-    return fit_slopes(sample.scores, sample.tops, sample.pair_items[pairs], group_of)
+    fit = fit_slopes(sample.scores, sample.tops, sample.pair_items[pairs], group_of)
+    return fit.clustered(sample.design_effect)
 
 
 def _fit_and_draw(sample: Sample, first: Bootstrap, pairs: Ints, group: Split | None) -> Misfit:
@@ -96,11 +155,9 @@ def _shift(sample: Sample, first: Bootstrap, fit: SlopeFit, label: str) -> Shift
     expected, sds = sample.moments(partial(_generator, sample, fit), label)
     under_rasch = observed - np.nanmean(observed) - first.distances + first.null_mean_q3
     raw = expected - under_rasch
-    if np.isnan(raw).all():
-        return Misfit.none(len(raw)).in_all
-    return Shift(
-        np.nan_to_num(raw), _MARGIN * np.fmax(raw - np.nanmean(raw), 0), np.fmax(sds / first.sds, 1)
-    )
+    # Less its simulation error, since only a ratio above 1 counts.
+    widths = np.fmax(sds / first.sds - sample.few**-0.5, 1) * estimation_widths(fit)
+    return Shift(np.nan_to_num(raw), _rise(raw), widths, Simulated(sample, fit, expected))
 
 
 def _generator(sample: Sample, fit: SlopeFit, items: Ints, held: Flags) -> Generator:

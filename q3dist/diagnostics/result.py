@@ -1,7 +1,10 @@
 """What `analyze` returns."""
 
-from collections.abc import Mapping, Sequence
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,16 +18,24 @@ from q3dist.diagnostics.findings import (
     Pair,
     PairTable,
     Repeats,
+    Rule,
     ScaleTest,
 )
+from q3dist.diagnostics.json_text import json_parts
 from q3dist.diagnostics.reliability import Precision
 from q3dist.displayed import Displayed
 from q3dist.engine.fitting import RaschFit
 from q3dist.engine.parameters import item_locations
+from q3dist.method import Sampling
+from q3dist.null.design import STATISTICS
 from q3dist.null.distribution import NullDistribution, SparseCounts
+from q3dist.null.statistics import CLUSTERS, EIGENVALUE, MOST_ITEMS_FACTORED
+from q3dist.planning.detectable import Detectable, detectable_dependence
 from q3dist.responses.model import ReadingSummary
 from q3dist.version import METHOD_VERSION, __version__
 
+_CUSTOMARY_RULES = ("q3_star", 0.2), ("q3_max", 0.2), ("q3_max", 0.3)
+_MANY_PAIRS = 50_000
 _ITEM_ESTIMATORS = {
     "pairwise": "pairwise conditional ML",
     "cml": "conditional ML",
@@ -65,6 +76,8 @@ class Analysis(Displayed):
         The persons' reliability with the dependence counted as error; NaN if none was found.
     can_detect
         False if the sample is too thin for any pair to be flagged, whatever its Q3.
+    fell_back
+        Whether full conditional ML took the place of pairwise, which left items unidentified.
     """
 
     kind: ClassVar[str] = "analysis"
@@ -90,6 +103,7 @@ class Analysis(Displayed):
     repeats: Repeats | None = field(repr=False)
     corrected_reliability: float = field(repr=False)
     can_detect: bool = field(repr=False)
+    fell_back: bool = field(repr=False)
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -136,6 +150,58 @@ class Analysis(Displayed):
         return list(self.pairs.take(self.pairs.ranked(only="explained_by")))
 
     @property
+    def undecided(self) -> list[Pair]:
+        """Under RUMM's method, the pairs that stand out only while extreme persons are dropped."""
+        columns = self.pairs.columns
+        standing_out = np.flatnonzero((columns["p_adjusted"] <= self.alpha) & ~columns["flagged"])
+        return [pair for pair in self.pairs.take(standing_out) if not pair.explained_by]
+
+    @property
+    def dependence_found(self) -> bool:
+        """In some pair, or in the testlets."""
+        return bool(
+            self.pairs.columns["flagged"].any() or (self.clusters and self.clusters.flagged)
+        )
+
+    @property
+    def scale_tests(self) -> dict[str, ScaleTest]:
+        """Every test of the whole scale, by name."""
+        further = {CLUSTERS: self.clusters, EIGENVALUE: self.dimension}
+        tests = {"q3_max": self.q3_max, "q3_star": self.q3_star, "mean_q3": self.mean_q3}
+        return tests | {name: part.test for name, part in further.items() if part}
+
+    @property
+    def rules(self) -> list[Rule]:
+        """What the customary cut-offs say of these data, and of the replicates."""
+        observed = {"q3_max": self.pairs.columns["q3"], "q3_star": self.pairs.columns["above_mean"]}
+        return [
+            Rule(
+                name,
+                cut,
+                int(np.sum(observed[name] > cut)),
+                float(np.mean(self.null.values(name) > cut)),
+            )
+            for name, cut in _CUSTOMARY_RULES
+        ]
+
+    @cached_property
+    def detectable(self) -> Detectable | None:
+        """The dependence that these data would show with 80% power, simulated on first use.
+
+        None beyond 500 items, where that could take longer than the analysis.
+        """
+        if len(self.items) > MOST_ITEMS_FACTORED:
+            return None
+        sampling = Sampling(self.null.replicates, self.null.seed)
+        found = detectable_dependence(
+            self.fit, self.precision.persons.reliability, self.alpha, sampling
+        )
+        if self.repeats is None or found.dependence is None or found.excess is None:
+            return found
+        wider = math.sqrt(self.repeats.design_effect)
+        return Detectable(found.dependence * wider, found.excess * wider, found.pair)
+
+    @property
     def disordered(self) -> tuple[str, ...]:
         """The items with a threshold below the one before it."""
         steps = zip(self.items, self.fit.generating.thresholds, strict=True)
@@ -152,6 +218,12 @@ class Analysis(Displayed):
         return self._record(
             to_json_types([vars(pair) for pair in self.pairs]), to_json_types(self.q3)
         )
+
+    def json_parts(self) -> Iterator[str]:
+        """`to_dict` as text, in parts. Beyond 50,000 pairs, their numbers have ten decimals."""
+        if len(self.pairs) <= _MANY_PAIRS:
+            return iter([json.dumps(self.to_dict(), allow_nan=False)])
+        return json_parts(self._record(None, None), self.q3, self.pairs)
 
     def _record(self, pairs: object, q3: object) -> dict[str, Any]:
         dimension = self.dimension and {
@@ -178,6 +250,12 @@ class Analysis(Displayed):
                 "q3_max": asdict(self.q3_max),
                 "q3_star": asdict(self.q3_star),
                 "mean_q3": asdict(self.mean_q3),
+                "critical_values": [
+                    self.null.critical_value(name, level).to_dict()
+                    for name in STATISTICS
+                    for level in self.null.levels(self.alpha)
+                ],
+                "rules": [asdict(rule) for rule in self.rules],
                 "pairs": None,
                 "flagged": [pair.items for pair in self.flagged],
                 "induced": [pair.items for pair in self.induced],

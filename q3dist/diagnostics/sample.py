@@ -19,7 +19,7 @@ from q3dist.null.bootstrap import BootstrapRequest
 from q3dist.null.pairs import all_outcomes, pair_moments
 
 # Keys that set the streams of the further runs apart. Those of the rounds count from 1.
-_FILTERS_KEY, _MEANS_KEY = 101, 102
+_FILTERS_KEY, _MEANS_KEY, LARGE_KEY = 101, 102, 103
 _FEWEST_FOR_MEANS = 500
 
 
@@ -49,6 +49,12 @@ class Sample:
             else design_effects(self.scores, self.fit, self.person_of)
         )
 
+    @property
+    def design_effect(self) -> float:
+        """The mean over the tested pairs."""
+        effects = self.design_effects
+        return 1.0 if effects is None else float(effects[~np.isnan(self.fit.q3)].mean())
+
     @cached_property
     def pair_items(self) -> Ints:
         """(pairs, 2): each pair's earlier and later item."""
@@ -73,10 +79,10 @@ class Sample:
         """Each pair's mean and SD. `of_items` draws some items, and holds those that are marked."""
         items = np.arange(self.scores.shape[1])
         generator = of_items(items, np.isin(items, self.filters.questions))
-        run = self._plain_run(generator, _MEANS_KEY, self._few)
+        run = self._plain_run(generator, _MEANS_KEY, self.few)
         if self._unfiltered:
             generator = of_items(self._asked_of_all, np.zeros(len(items), bool))
-            run = replace(run, replacement=self._replacement(generator, self._few))
+            run = replace(run, replacement=self._replacement(generator, self.few))
         means, sds = pair_moments(run, self.map_blocks, label)
         return means, sds if self.design_effects is None else sds * np.sqrt(self.design_effects)
 
@@ -89,13 +95,13 @@ class Sample:
         return testable
 
     @property
-    def _few(self) -> int:
+    def few(self) -> int:
         """Replicates enough for a mean: its error is then small beside that of the test."""
         replicates = self.sampling.replicates
         return min(replicates, max(replicates // 20, _FEWEST_FOR_MEANS))
 
     def _for_means(self, run: AmendedRun) -> AmendedRun:
-        return replace(run, sampling=Sampling(self._few, self.sampling.seed), key=(*run.key, 0))
+        return replace(run, sampling=Sampling(self.few, self.sampling.seed), key=(*run.key, 0))
 
     def _plain_run(self, generator: Generator, key: int, replicates: int) -> AmendedRun:
         sampling = Sampling(replicates, self.sampling.seed)

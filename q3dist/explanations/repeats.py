@@ -13,7 +13,7 @@ def design_effects(scores: Scores, fit: RaschFit, person_of: Ints) -> Floats:
     """For each pair, how many times the variance of its Q3 exceeds that in independent rows.
 
     This is the cluster-robust variance of a correlation over the plain one. One pair's estimate is
-    noisy, so none is let fall below the mean of all pairs, or below 1.
+    noisy, so it is raised by the SD of the estimates over the pairs, and to at least their mean.
     """
     order = np.argsort(person_of, kind="stable")
     starts = np.flatnonzero(np.diff(person_of[order], prepend=-1))
@@ -30,7 +30,8 @@ def design_effects(scores: Scores, fit: RaschFit, person_of: Ints) -> Floats:
         by_person = np.add.reduceat(influence, starts, axis=1)
         effects.append((by_person**2).sum(axis=1) / ((influence**2).sum(axis=1) + 1e-12))
     each = np.concatenate(effects)
-    return np.asarray(np.maximum(each, max(each[~np.isnan(fit.q3)].mean(), 1)))
+    tested = each[~np.isnan(fit.q3)]
+    return np.asarray(np.maximum(each + tested.std(), max(tested.mean(), 1)))
 
 
 def _residuals(scores: Scores, fit: RaschFit) -> Floats:

@@ -6,7 +6,7 @@ whatever form the dependence has, and each item keeps the curve that it has on i
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +17,7 @@ from q3dist.explanations.quasi_newton import maximize
 from q3dist.null.absorbing import content_order
 
 FEWEST_TOGETHER = 3  # items; fewer do not identify their slopes
+_COVERINGS = 8
 _ROWS_WANTED = 3_000  # beyond this, each person serves only two of the subsets
 
 
@@ -34,6 +35,8 @@ class SlopeFit:
         Rough standard errors, which serve only to choose the items worth naming.
     posteriors
         (persons, nodes), in the order of the data.
+    subsets
+        (subsets, items): the sets of items whose likelihoods were added.
     """
 
     log_weights: Floats
@@ -43,6 +46,7 @@ class SlopeFit:
     shift_errors: Floats
     posteriors: Singles
     group_of: Ints
+    subsets: Flags
 
     @property
     def nodes(self) -> Floats:
@@ -57,6 +61,19 @@ class SlopeFit:
     def slopes_differ(self) -> bool:
         """By Cochran's Q, at about the 5% level."""
         return _differ(self.slopes[:, None], self.slope_errors[:, None], len(self.slopes) - 1)
+
+    def differ_among(self, items: Flags) -> bool:
+        """Whether these items may misfit: their slopes differ, or the fit has groups."""
+        return len(self.shifts) > 1 or _differ(
+            self.slopes[items, None], self.slope_errors[items, None], max(items.sum() - 1, 1)
+        )
+
+    def clustered(self, design_effect: float) -> "SlopeFit":
+        """The same with the errors of rows that are not independent."""
+        wider = design_effect**0.5
+        return replace(
+            self, slope_errors=self.slope_errors * wider, shift_errors=self.shift_errors * wider
+        )
 
     @property
     def groups_differ(self) -> bool:
@@ -97,8 +114,9 @@ def fit_slopes(
     persons, items = scores.shape
     group_of = np.zeros(persons, np.int64) if group_of is None else group_of
     order = content_order(scores, group_of)
-    subsets = _subsets(items, absorbed)
-    copies = min(len(subsets), max(_ROWS_WANTED // persons, 2))
+    coverings = _coverings(items, absorbed)
+    subsets = np.concatenate(coverings)
+    copies = min(len(coverings[0]), max(_ROWS_WANTED // persons, 2))
     rows = order.repeat(copies)
     stacked = np.where(subsets[np.arange(len(rows)) % len(subsets)], scores[rows], np.int8(MISSING))
     used = np.column_stack([(scores == k).any(axis=0) for k in range(tops.max() + 1)])
@@ -123,7 +141,16 @@ def fit_slopes(
         shift_errors=of_shifts**-0.5 if grouped else np.zeros((1, items)),
         posteriors=posteriors.reshape(persons, copies, -1).mean(axis=1)[np.argsort(order)],
         group_of=group_of,
+        subsets=subsets,
     )
+
+
+def _coverings(items: int, absorbed: Ints) -> list[Flags]:
+    """Renumbering the items gives each one other partners, which steadies its slope."""
+    rng = np.random.default_rng(0)
+    others = _COVERINGS - 1 if len(absorbed) > 1 else 0
+    numberings = [np.arange(items), *(rng.permutation(items) for _ in range(others))]
+    return [_subsets(items, new[absorbed])[:, new] for new in numberings]
 
 
 def _subsets(items: int, absorbed: Ints) -> Flags:
@@ -140,10 +167,11 @@ def _keeping_apart(items: int, pairs: Ints) -> Flags:
     linked = np.zeros((items, items), bool)
     linked[pairs[:, 0], pairs[:, 1]] = linked[pairs[:, 1], pairs[:, 0]] = True
     links, times, subsets = linked.sum(axis=1), np.zeros(items, np.int64), []
+    linking = np.flatnonzero(links)
     while not times.all():
         subset = links == 0
-        for item in np.lexsort((-links, times)):
-            subset[item] = subset[item] or not (linked[item] & subset).any()
+        for item in linking[np.lexsort((-links[linking], times[linking]))]:
+            subset[item] = not (linked[item] & subset).any()
         times += subset
         subsets.append(subset)
     return np.array(subsets)

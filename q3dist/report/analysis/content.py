@@ -4,18 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from q3dist.diagnostics.findings import ScaleTest
 from q3dist.diagnostics.result import Analysis
+from q3dist.errors import sentences
 from q3dist.report.analysis import heat_map as figure_heat_map
-from q3dist.report.analysis import methods, null_figures, targeting_figures, verdict
-from q3dist.report.content import Illustration, Report, Section, Table
-from q3dist.report.methods import data_section, subject
-from q3dist.report.numbers import decimal, p_value, rest_note
+from q3dist.report.analysis import (
+    methods,
+    null_figures,
+    phrases,
+    results,
+    targeting_figures,
+    verdict,
+)
+from q3dist.report.analysis.printed import pairs_table, rules_table, tests_table
+from q3dist.report.content import Illustration, Part, Report, Section, Table
+from q3dist.report.methods import data_section, subject, wording_table
+from q3dist.report.numbers import decimal, p_value
 from q3dist.wording import counted
 
-MOST_ROWS = 40  # of a printed table; the saved tables have all
-_FEWEST_PAIRS = 10
-_MOST_TESTLETS = 12
 WHAT_Q3_IS = (
     "Q3 is the correlation between two items that is left once the measured trait is accounted "
     "for. Items that share something more, such as their wording or a reading passage, are locally "
@@ -29,77 +34,12 @@ def members(items: Sequence[str]) -> str:
     return names if len(names) <= 24 else counted(len(items), "item")
 
 
-def _outcome(test: ScaleTest) -> str:
-    if test.significant:
-        return "above chance"
-    return "within chance" if test.can_detect else "cannot be told"
-
-
-def tests_table(analysis: Analysis) -> Table:
-    tests = {"Q3,max": analysis.q3_max, "Q3,*": analysis.q3_star, "Mean Q3": analysis.mean_q3}
-    inside, replicates = "", analysis.null.replicates
-    if analysis.clusters:
-        tests["Testlets"] = analysis.clusters.test
-        inside = "Testlets: their mean Q3 less that of all other pairs. "
-    return Table(
-        "Tests of the whole scale",
-        [
-            {
-                "Whole scale": name,
-                "Observed": decimal(test.observed),
-                "By chance": decimal(test.null_median),
-                "Critical value": f"{decimal(test.critical_value)} ± {decimal(test.error, 4)}",
-                "p": p_value(test.p_value),
-                "Result": _outcome(test),
-            }
-            for name, test in tests.items()
-        ],
-        "Q3,max is the largest Q3, and Q3,* its distance from the mean Q3. "
-        f"{inside}By chance: the median in the simulated "
-        f"data sets. The critical value (± its 95% simulation error) is exceeded in "
-        f"{100 * analysis.alpha:g}% of them, and holds for "
-        f"{verdict.conventions_phrase(analysis.null)}. With {replicates:,} data sets, p cannot "
-        f"fall below {p_value(1 / (replicates + 1))}.",
-        stressed=[test.significant for test in tests.values()],
-    )
-
-
-def pairs_table(analysis: Analysis, top: int | None) -> Table:
-    standing_out = int(np.sum(analysis.pairs.columns["p_adjusted"] <= analysis.alpha))
-    count = top or min(max(standing_out + 3, _FEWEST_PAIRS), MOST_ROWS)
-    pairs = list(analysis.pairs.take(analysis.strongest(count)))
-    induced = " Induced: stronger dependence elsewhere can explain it." * any(
-        pair.induced for pair in pairs
-    )
-    return Table(
-        "The pairs that stand out most",
-        [
-            {
-                "Pair": verdict.pair_name(pair),
-                "Persons": f"{pair.n:,}",
-                "Q3": decimal(pair.q3),
-                "By chance": decimal(pair.null_median),
-                "Excess": decimal(pair.excess),
-                "p": p_value(pair.p_value),
-                "Adjusted p": p_value(pair.p_adjusted),
-                "Result": "dependent" if pair.flagged else "induced" if pair.induced else "",
-            }
-            for pair in pairs
-        ],
-        "Excess, the size of the effect: Q3 less its median by chance. The plain p suits "
-        "only a pair that was named in advance; the adjusted p allows for searching all pairs, and "
-        f"decides.{induced}{rest_note(len(pairs), len(analysis.pairs), 'pairs')}",
-        details=("Persons", "p"),
-        stressed=[pair.flagged for pair in pairs],
-    )
-
-
 def heat_map(analysis: Analysis, chart: str = "heat_map", of: str = "") -> Illustration:
     caption = ["Each cell is a pair of items. Red is above the mean Q3, blue below."]
     if analysis.pairs.columns["flagged"].any():
         caption.append("Rings, black or white, mark the dependent pairs.")
-    if analysis.pairs.columns["induced"].any():
-        caption.append("Dotted rings mark those that stronger dependence can explain.")
+    if analysis.explained:
+        caption.append("Dotted rings mark those that stand out for another reason.")
     if analysis.testlets:
         caption.append("Each testlet's items stand together, and their pairs are outlined.")
     if np.isnan(analysis.pairs.columns["q3"]).any():
@@ -131,10 +71,10 @@ def scale_section(
             "simulated without any dependence. The critical values below hold for these data only.",
             tests_table(analysis),
             Illustration(
-                ["q3_max", "q3_star"],
-                "Q3,max and Q3,* by chance",
-                "The bars show the simulated data sets. An observed value to the right of the "
-                "critical value is evidence of local dependence.",
+                ["q3_star"],
+                "Q3,* by chance",
+                "The bars show the simulated data sets; Q3,max differs from them only by the mean "
+                "Q3. A value beyond the critical one is more than the Rasch model allows.",
             ),
         ],
     )
@@ -155,19 +95,59 @@ def _clusters_section(analysis: Analysis) -> Sequence[Section]:
     others = {"Testlet": "Pairs not in one testlet", "Mean Q3": decimal(clusters.between)}
     table = Table(
         "Mean Q3 by testlet",
-        [*rows[:_MOST_TESTLETS], others],
+        [*rows, others],
         "These means only describe: dependence in one testlet raises the mean of the others too. "
-        "The testlet model (q3dist testlets) tests each testlet."
-        + rest_note(_MOST_TESTLETS, len(rows), "testlets"),
+        "The testlet model (q3dist testlets) tests each testlet.",
         words=("Items",),
     )
-    finding = "more" if clusters.test.significant else "no more"
-    text = (
+    text = sentences(
         "Weak dependence throughout a testlet can escape the tests of single pairs, so the pairs "
-        f"inside testlets are also tested together. They correlate {finding} than chance allows "
-        f"(p = {p_value(clusters.p_value)})."
+        "inside testlets are also tested together.",
+        *verdict.cluster_lines(analysis),
     )
     return [Section("Are the testlets dependent?", [text, table])]
+
+
+def _causes_section(analysis: Analysis) -> Sequence[Section]:
+    parts: list[Part] = []
+    if slopes := phrases.slope_phrase(analysis):
+        outcome = (
+            "explains some of what stood out"
+            if verdict.slopes_matter(analysis)
+            else "does not explain what stood out"
+        )
+        parts.append(
+            "Two items that both discriminate more than the rest, or both less, have correlated "
+            f"residuals without being dependent. With the median item at 1, discrimination is "
+            f"{slopes}. That {outcome}."
+        )
+    elif analysis.discrimination:
+        parts.append("No item discriminates clearly more or less than the rest.")
+    if (group := analysis.group) and group.differences:
+        rows = [
+            {
+                "Item": x.item,
+                "Logits": decimal(x.logits, 2),
+                "Higher for": x.easier_for,
+                "Than for": x.harder_for,
+            }
+            for x in group.differences
+        ]
+        note = "At the same trait level, taking the median item to be the same in every group."
+        parts.append(
+            Table(f"Items that differ by {group.by}", rows, note, ("Higher for", "Than for"))
+        )
+    if (dimension := analysis.dimension) and dimension.test.significant:
+        reading = "Dependent pairs raise it too, and separate pairs describe these flags as well."
+        if dimension.describes_flags or not analysis.flagged:
+            reading = "If each side shares some content, consider two scales, or two subtests."
+        parts.append(
+            "The first eigenvalue of the Q3 matrix, Winsteps's first contrast, is "
+            f"{decimal(dimension.test.observed, 2)}, which is above chance "
+            f"(p = {p_value(dimension.test.p_value)}). It sets {phrases.sides_phrase(analysis)}. "
+            f"{reading}"
+        )
+    return [Section("Could something else explain it?", parts)] if parts else []
 
 
 def targeting_section(
@@ -175,7 +155,7 @@ def targeting_section(
     title: str = "How well do the items suit the persons?",
     information: bool = True,
 ) -> Section:
-    persons, precision = analysis.fit.locations, analysis.precision
+    persons, precision = analysis.fit.generating.locations, analysis.precision
     mean = float(np.nanmean(persons))
     side = f"{decimal(abs(mean), 2)} logits {'below' if mean < 0 else 'above'}"
     of_persons, of_items = (
@@ -221,22 +201,28 @@ def settings_line(analysis: Analysis) -> str:
 def report(analysis: Analysis, top: int | None) -> Report:
     pairs, notes = pairs_table(analysis, top), verdict.notes(analysis)
     by_pair = pairs if pairs.rows else "No single pair can be tested in these data."
+    named = [item for pair in analysis.flagged for item in pair.items]
+    wording = wording_table(analysis.reading, named, "The dependent items")
+    scale = scale_section(analysis)
     return Report(
         title="Local dependence",
         subject=subject(analysis.reading),
         headline=verdict.headline(analysis),
         explanations=verdict.explanations(analysis),
-        summary=[tests_table(analysis), by_pair, heat_map(analysis)],
+        summary=[by_pair, *wording, tests_table(analysis), heat_map(analysis)],
         footnotes=[settings_line(analysis), *notes],
         sections=[
             Section(
                 "Which pairs are dependent?",
-                [WHAT_Q3_IS, heat_map(analysis), by_pair, *own_nulls(analysis)],
+                [WHAT_Q3_IS, heat_map(analysis), by_pair, *wording, *own_nulls(analysis)],
             ),
-            scale_section(analysis),
+            *_causes_section(analysis),
+            Section(scale.title, [*scale.parts, rules_table(analysis)]),
             *_clusters_section(analysis),
             targeting_section(analysis),
             data_section(analysis.reading, notes),
         ],
         methods=methods.sentences(analysis),
+        results=results.sentences(analysis),
+        works=methods.WORKS,
     )

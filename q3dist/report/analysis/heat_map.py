@@ -159,7 +159,7 @@ def _ring_pairs(analysis: Analysis, ax: "Axes", cells: Ints, cell_points: float)
     handles = []
     diameter, columns = max(0.86, 6 / cell_points), analysis.pairs.columns
     for field, name, dashes, marker, edge in (
-        ("induced", "induced", ":", "$\N{DOTTED CIRCLE}$", 0.4),
+        ("explained_by", "explained otherwise", ":", "$\N{DOTTED CIRCLE}$", 0.4),
         ("flagged", "dependent", "-", "o", 1.2),
     ):
         marked = columns[field].astype(bool)

@@ -46,13 +46,13 @@ def _draw_pairs(analysis: Analysis, ax: "Axes") -> None:
     ax.hlines(rows, high, column["null_99"], color=BLUE, lw=0.9, label="to 95% and 99%")
     ax.vlines(column["null_median"], rows - 0.25, rows + 0.25, color="white", lw=1.2)
     ax.vlines(column["null_95"], rows - 0.2, rows + 0.2, color=BLUE, lw=0.9)
-    flagged, induced = column["flagged"].astype(bool), column["induced"].astype(bool)
+    flagged, explained = column["flagged"].astype(bool), column["explained_by"].astype(bool)
     for label, among, marker, edge, face in (
         ("dependent", flagged, "D", VERMILION, VERMILION),
-        ("induced", induced, "D", VERMILION, "white"),
+        ("explained otherwise", explained, "D", VERMILION, "white"),
         (
-            "not flagged" if (flagged | induced).any() else "observed",
-            ~flagged & ~induced,
+            "not flagged" if (flagged | explained).any() else "observed",
+            ~flagged & ~explained,
             "o",
             INK,
             "white",
@@ -70,10 +70,10 @@ def _pairs_size(analysis: Analysis) -> tuple[float, float]:
     return WIDTH, 1.0 + 0.19 * len(analysis.strongest(_DRAWN_PAIRS))
 
 
-def _half_page(_: Analysis) -> tuple[float, float]:
-    return WIDTH / 2 - 0.05, 2.4
+def _null_size(_: Analysis) -> tuple[float, float]:
+    return WIDTH, 2.2
 
 
-Q3_MAX = Chart(partial(_draw_null, statistic="q3_max"), _half_page)
-Q3_STAR = Chart(partial(_draw_null, statistic="q3_star"), _half_page)
+Q3_MAX = Chart(partial(_draw_null, statistic="q3_max"), _null_size)
+Q3_STAR = Chart(partial(_draw_null, statistic="q3_star"), _null_size)
 PAIRS = Chart(_draw_pairs, _pairs_size, lambda analysis: len(analysis.pairs.ranked()) > 0)

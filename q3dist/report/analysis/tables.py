@@ -23,8 +23,7 @@ def pairs(analysis: Analysis) -> pd.DataFrame:
 
 
 def tests(analysis: Analysis) -> pd.DataFrame:
-    found = {"q3_max": analysis.q3_max, "q3_star": analysis.q3_star, "mean_q3": analysis.mean_q3}
-    found |= {"clusters": analysis.clusters.test} if analysis.clusters else {}
+    found = analysis.scale_tests
     return pd.DataFrame({"statistic": name, **asdict(test)} for name, test in found.items())
 
 
@@ -43,17 +42,21 @@ def threshold_columns(thresholds: Sequence[Floats], prefix: str = "") -> dict[st
 
 
 def items(analysis: Analysis) -> pd.DataFrame:
-    layout = analysis.fit.layout
+    layout, labels = analysis.fit.layout, analysis.reading.item_labels
+    slopes, dimension = analysis.discrimination, analysis.dimension
     testlet_of = {item: name for name, members in analysis.testlets.items() for item in members}
     testlet = [testlet_of.get(item) for item in range(len(analysis.items))]
     return pd.DataFrame(
         {
             "item": analysis.items,
             **({"testlet": testlet} if testlet_of else {}),
+            **({"label": [labels.get(item) for item in analysis.items]} if labels else {}),
             "n": np.einsum("p,pi->i", np.diff(layout.pattern_start), layout.answered),
             "location": analysis.item_locations,
             "error": analysis.precision.item_errors,
             **threshold_columns(analysis.thresholds),
+            **({"slope": list(slopes.slopes.values())} if slopes else {}),
+            **({"loading": dimension.loadings} if dimension else {}),
         }
     )
 
@@ -77,6 +80,15 @@ def clusters(analysis: Analysis) -> pd.DataFrame | None:
     )
 
 
+def rules(analysis: Analysis) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, analysis.rules))
+
+
+def groups(analysis: Analysis) -> pd.DataFrame | None:
+    differences = analysis.group.differences if analysis.group else ()
+    return pd.DataFrame(map(asdict, differences)) if differences else None
+
+
 def about(
     reading: ReadingSummary, entries: Mapping[str, object], notes: Sequence[object]
 ) -> pd.DataFrame:
@@ -90,7 +102,7 @@ def about(
         "method_version": METHOD_VERSION,
     }
     return pd.DataFrame(
-        [*rows.items(), *(("note", str(note)) for note in notes)], columns=["name", "value"]
+        [*rows.items(), *(("note", note) for note in notes)], columns=["name", "value"]
     )
 
 
@@ -119,9 +131,11 @@ def _about(analysis: Analysis) -> pd.DataFrame:
 TABLES = {
     "pairs": pairs,
     "tests": tests,
+    "rules": rules,
     "q3": q3,
     "items": items,
     "clusters": clusters,
+    "groups": groups,
     "persons": persons,
     "about": _about,
 }

@@ -1,0 +1,57 @@
+"""The JSON of millions of pairs, written a part at a time and without a Python object for each."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from q3dist.arrays import Floats
+from q3dist.diagnostics.findings import PairTable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_PAIRS_AT_ONCE, _ROWS_AT_ONCE, _DECIMALS = 20_000, 100, 10
+
+
+def json_parts(record: Mapping[str, Any], q3: Floats, pairs: PairTable) -> Iterator[str]:
+    """`record`, with `q3` and `pairs` under those keys. Their numbers have ten decimals."""
+    small = {key: value for key, value in record.items() if key not in ("q3", "pairs")}
+    yield json.dumps(small, allow_nan=False)[:-1]
+    for key, parts in ("q3", _matrix_parts(q3)), ("pairs", _pair_parts(pairs)):
+        yield f', "{key}": ['
+        yield from _separated(parts)
+        yield "]"
+    yield "}"
+
+
+def _separated(parts: Iterable[str]) -> Iterator[str]:
+    for at, part in enumerate(parts):
+        yield from ("," * (at > 0), part)
+
+
+def _elements(frame: "DataFrame", orient: Any) -> str:
+    text: str = frame.to_json(orient=orient, double_precision=_DECIMALS)
+    return text[1:-1]
+
+
+def _matrix_parts(q3: Floats) -> Iterator[str]:
+    import pandas as pd
+
+    for at in range(0, len(q3), _ROWS_AT_ONCE):
+        yield _elements(pd.DataFrame(q3[at : at + _ROWS_AT_ONCE]), "values")
+
+
+def _pair_parts(pairs: PairTable) -> Iterator[str]:
+    import pandas as pd
+
+    names, opening = np.array(pairs.names, object), next(iter(pairs.columns))
+    for at in range(0, len(pairs), _PAIRS_AT_ONCE):
+        some = slice(at, at + _PAIRS_AT_ONCE)
+        first, second = (pd.Series(side, dtype=object) for side in names[pairs.positions[some].T])
+        columns = {name: column[some] for name, column in pairs.columns.items()}
+        text = _elements(pd.DataFrame({"items": first, "": second, **columns}), "records")
+        # The two names become one list. No name can hold these marks, as its quotes are escaped.
+        text = text.replace('{"items":', '{"items":[').replace('","":"', '","')
+        yield text.replace(f'","{opening}":', f'"],"{opening}":')
