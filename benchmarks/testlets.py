@@ -27,12 +27,16 @@ from pathlib import Path
 import numpy as np
 
 import q3dist
+from q3dist.engine.generators import Planted
+from q3dist.engine.layout import complete_layout
 from q3dist.engine.parameters import log_weights_from
+from q3dist.engine.pipeline import Pipeline
+from q3dist.engine.streams import new_stream
+from q3dist.method import Q3Method
 from q3dist.responses.model import Responses
 from q3dist.responses.testlets import TestletSpec, resolve_testlets
 from q3dist.testlet.fitting import fit_both
 from q3dist.testlet.identification import identified_blocks
-from q3dist.testlet.simulation import draw_scores
 
 R_START_UP = 5  # CPU seconds allowed for loading R and a package
 
@@ -111,8 +115,13 @@ def on_simulated(persons: int, n_testlets: int, size: int, categories: int, miss
     thresholds = (
         rng.uniform(-2, 2, (len(blocks), 1)) + np.arange(categories - 1) - categories / 2 + 1
     )
-    variances = np.array([2, *np.linspace(0, 1, n_testlets)])
-    scores = draw_scores(log_weights_from(thresholds), variances, blocks, persons, rng)
+    layout = complete_layout(np.full(len(blocks), categories - 1), persons)
+    effects = [(np.flatnonzero(blocks == d), d / (n_testlets - 1)) for d in range(n_testlets)]
+    pipeline = Pipeline(layout, Q3Method())
+    pipeline.draw_from(
+        Planted(layout, log_weights_from(thresholds), np.zeros(persons), 2**0.5, testlets=effects)
+    )
+    scores = pipeline.draw(new_stream(0, ()))
     responses = q3dist.read_responses(np.where(rng.random(scores.shape) < missing, np.nan, scores))
     ours = time_ours(responses, size, 5 if persons < 10_000 else 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -1,92 +1,100 @@
-"""Recovery, coverage and error rates of the testlet model on simulated data.
+"""Coverage, error rates and power of the testlet model on simulated data.
 
     python validation/testlets.py [--scale 0.1] [--only TEXT]
 
-The shapes and variances are those of Ha, Nguyen & Stoeckel (2025), Tables 4 (2K level) and 8.
-Item locations are evenly spaced on [-2, 2] and dealt to the testlets at random.
+The first shapes and variances are those of Ha, Nguyen & Stoeckel (2025), Tables 4 (2K level) and 8.
+"Significant" goes by the adjusted p-value alone; "dependent" also rules out unequal discrimination.
 """
 
 import argparse
-from dataclasses import dataclass
+import math
 
 import numpy as np
+from studies import Study, at_random, normal, skewed
 
-from q3dist.engine.parameters import log_weights_from
-from q3dist.responses.model import Responses
 from q3dist.testlet.comparison import compare_models
-from q3dist.testlet.simulation import draw_scores
 
-UVLT = (3.470, 0.658, 0.869, 0.483, 2.242, 1.420, 1.674, 1.118, 0.864, 0.885, 0.809)
-EMT = (2.761, 0.207, 0.097, 0.198)
-ALPHA = 0.05
-
-
-@dataclass(frozen=True)
-class Study:
-    name: str
-    persons: int
-    testlet_size: int
-    variances: tuple[float, ...]  # the trait's, then the testlets'
-    data_sets: int
-    categories: int = 2
-    missing: float = 0.0
-
-    def draw(self, rng: np.random.Generator) -> tuple[Responses, dict[str, list[int]]]:
-        blocks = np.repeat(np.arange(len(self.variances) - 1), self.testlet_size)
-        steps = np.arange(self.categories - 1) - (self.categories - 2) / 2
-        thresholds = rng.permutation(np.linspace(-2, 2, len(blocks)))[:, None] + steps
-        log_weights = log_weights_from(thresholds)
-        scores = draw_scores(log_weights, np.array(self.variances), blocks, self.persons, rng)
-        scores[rng.random(scores.shape) < self.missing] = -1
-        names = tuple(f"I{item}" for item in range(len(blocks)))
-        tops = np.full(len(blocks), self.categories - 1)
-        testlets = {f"T{d}": np.flatnonzero(blocks == d).tolist() for d in np.unique(blocks)}
-        return Responses(scores, names, tops, range(self.persons)), testlets
+UVLT = (0.658, 0.869, 0.483, 2.242, 1.420, 1.674, 1.118, 0.864, 0.885, 0.809)
+EMT = (0.207, 0.097, 0.198)
+ALPHA, DATA_SETS = 0.05, 1000
 
 
-STUDIES = (
-    Study("311 x 30, published variances", 311, 3, UVLT, 1000),
-    Study("311 x 30, no dependence", 311, 3, UVLT[:1] + (0,) * 10, 2000),
-    Study("311 x 30, three independent", 311, 3, UVLT[:8] + (0,) * 3, 1000),
-    Study("275 x 90, published variances", 275, 30, EMT, 1500),
-    Study("275 x 90, no dependence", 275, 30, EMT[:1] + (0,) * 3, 2000),
-    Study("275 x 90, one independent", 275, 30, (2.761, 0.207, 0, 0.198), 1500),
-    Study("275 x 90, variances of 4", 275, 30, (4, 4, 4, 4), 600),
-    Study("300 x 12 x 4, 15% missing, no dependence", 300, 4, (1, 0, 0, 0), 2000, 4, 0.15),
+def design(name, n, size, variances, general=1.0, **others):
+    """Testlets of `size` items with these variances, beside a trait with the `general` one."""
+    shared = tuple((range(d * size, (d + 1) * size), v) for d, v in enumerate(variances))
+    others.setdefault("trait", normal(0, math.sqrt(general)))
+    return Study(name, size * len(variances), n, shared=shared, **others), general
+
+
+DESIGNS = (
+    design("311 x 30 in 10, published variances", 311, 3, UVLT, 3.47),
+    design("311 x 30 in 10, three independent", 311, 3, UVLT[:7] + (0,) * 3, 3.47),
+    design("311 x 30 in 10, all independent", 311, 3, (0,) * 10, 3.47),
+    design("275 x 90 in 3, published variances", 275, 30, EMT, 2.761),
+    design("275 x 90 in 3, all independent", 275, 30, (0,) * 3, 2.761),
+    design(
+        "300 x 12 x 4 in 3, 15% missing", 300, 4, (0,) * 3, categories=4, missing=at_random(0.15)
+    ),
+    design("500 x 12 x 4 in 3, one of 0.3", 500, 4, (0.3, 0, 0), categories=4),
+    design("500 x 12 x 4 in 3, slopes 0.3", 500, 4, (0,) * 3, categories=4, slope_sd=0.3),
+    design(
+        "500 x 12 x 4 in 3, slopes 0.3, one of 0.3", 500, 4, (0.3, 0, 0), categories=4, slope_sd=0.3
+    ),
+    design("2,000 x 20 in 5, slopes 0.3", 2000, 4, (0,) * 5, slope_sd=0.3),
+    design("2,000 x 10 x 5 in 5, slopes 0.5", 2000, 2, (0,) * 5, categories=5, slope_sd=0.5),
+    design("1,000 x 10 x 4 in 2, slopes 0.3", 1000, 5, (0,) * 2, categories=4, slope_sd=0.3),
+    design(
+        "1,000 x 12 x 4 in 4, slopes 0.3, skewed",
+        1000,
+        3,
+        (0,) * 4,
+        categories=4,
+        slope_sd=0.3,
+        trait=skewed,
+    ),
+    design(
+        "500 x 10 x 4 in 2, both of 0.3, slopes 0.3", 500, 5, (0.3, 0.3), categories=4, slope_sd=0.3
+    ),
+    design(
+        "2,000 x 12 x 4 in 4, slopes 0.3, one of 0.6",
+        2000,
+        3,
+        (0.6, 0, 0, 0),
+        categories=4,
+        slope_sd=0.3,
+    ),
+    design("10,000 x 12 in 3, slopes 0.3", 10_000, 4, (0,) * 3, slope_sd=0.3),
 )
 
 
-def percent_range(shares: np.ndarray) -> str:
-    low, high = f"{100 * shares.min():.1f}", f"{100 * shares.max():.1f}"
-    return f"{shares.mean():.1%}" + ("" if low == high else f" ({low}-{high})")
+def percent(shares) -> str:
+    return f"{100 * np.mean(shares):.1f}" if np.size(shares) else ""
 
 
-def run(study: Study, data_sets: int, seed: int) -> None:
-    rng, truth = np.random.default_rng(seed), np.array(study.variances)
-    estimates, covered, overall, single, flagged, errors = [], [], [], [], [], []
-    for _ in range(data_sets):
-        result = compare_models(*study.draw(rng), alpha=ALPHA)
-        dimensions = (result.testlet.general, *result.effects)
-        low, high = np.transpose([dimension.interval for dimension in dimensions])
-        estimates.append([dimension.variance for dimension in dimensions])
+def run(study: Study, general: float, data_sets: int) -> None:
+    truth = np.array([general, *(variance for _, variance in study.shared)])
+    covered, overall, significant, dependent = [], [], [], []
+    for _, responses, kept in study.data_sets(data_sets):
+        testlets = {
+            f"T{d}": np.flatnonzero(np.isin(kept, items)).tolist()
+            for d, (items, _) in enumerate(study.shared)
+        }
+        result = compare_models(responses, testlets, alpha=ALPHA)
+        low, high = np.transpose([x.interval for x in (result.testlet.general, *result.effects)])
         covered.append((low <= truth) & (truth <= high))
-        overall.append((result.likelihood_ratio.p_value, result.likelihood_ratio.p_chi_square))
-        single.append([effect.test.p_value for effect in result.effects])
-        flagged.append([effect.dependent for effect in result.effects])
-        errors.append(result.testlet.quadrature_error)
-
-    print(f"{study.name}: {data_sets:,} data sets")
-    print("  true variances:", np.round(truth, 2))
-    print("  mean estimates:", np.mean(estimates, axis=0).round(2))
-    print("  coverage (range over the variances):", percent_range(np.mean(covered, axis=0)))
-    mixture, plain = np.mean(np.array(overall) <= ALPHA, axis=0)
-    print(f"  overall test rejects: {mixture:.1%} (plain chi-square: {plain:.1%})")
-    if (independent := truth[1:] == 0).any():
-        rejected = np.mean(np.array(single)[:, independent] <= ALPHA, axis=0)
-        print("  test of an independent testlet rejects:", percent_range(rejected))
-        blamed = np.array(flagged)[:, independent].any(axis=1).mean()
-        print(f"  any independent testlet called dependent: {blamed:.1%}")
-    print(f"  largest change in deviance from doubling the nodes: {max(errors):.0e}", flush=True)
+        overall.append(result.likelihood_ratio.p_value <= ALPHA and not result.explained_by)
+        significant.append([effect.p_adjusted <= ALPHA for effect in result.effects])
+        dependent.append([effect.dependent for effect in result.effects])
+    coverage, is_real = 100 * np.mean(covered, axis=0), truth[1:] > 0
+    verdicts = np.array([significant, dependent])
+    cells = [
+        study.name,
+        "" if study.slope_sd else f"{coverage.min():.1f}-{coverage.max():.1f}",
+        percent(overall),
+        *("" if is_real.all() else percent(x[:, ~is_real].any(axis=1)) for x in verdicts),
+        *(percent(x[:, is_real]) for x in verdicts),
+    ]
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
@@ -94,9 +102,13 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1.0, help="share of the data sets to run")
     parser.add_argument("--only", default="", help="run the studies whose name holds this text")
     options = parser.parse_args()
-    for seed, study in enumerate(STUDIES):
+    print(
+        "| Design | Coverage | Overall test stands | Any independent testlet: significant "
+        "| dependent | Dependent testlets: significant | dependent |"
+    )
+    for study, general in DESIGNS:
         if options.only in study.name:
-            run(study, max(1, round(study.data_sets * options.scale)), seed)
+            run(study, general, max(1, round(DATA_SETS * options.scale)))
 
 
 if __name__ == "__main__":

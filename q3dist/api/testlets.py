@@ -1,15 +1,17 @@
 """`fit_testlets`: the Rasch testlet model beside the residual correlations."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
+from q3dist.arrays import Ints
 from q3dist.diagnostics.analysis import analyze_responses
 from q3dist.diagnostics.options import AnalysisOptions, Inference
 from q3dist.execution.mapper import Execution
+from q3dist.explanations.labels import Background, Labels, columns_aside
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.bootstrap import BootstrapRequest
 from q3dist.null.pairs import Bootstrap
 from q3dist.options import takes_options
+from q3dist.responses.model import Responses
 from q3dist.responses.reader import Data, ReadOptions, read
 from q3dist.responses.testlets import TestletSpec, resolve_testlets
 from q3dist.testlet.comparison import compare_models
@@ -17,11 +19,13 @@ from q3dist.testlet.identification import identified_blocks
 from q3dist.testlet.result import TestletAnalysis
 
 
-@takes_options(without=("generator", "confirm"))
+@takes_options(without=("generator",))
 def fit_testlets(
     data: Data,
     testlets: TestletSpec,
     *,
+    group: Labels | None = None,
+    person: Labels | None = None,
     bootstrap: int = 0,
     replicates: int = 999,
     method: Q3Method,
@@ -35,7 +39,7 @@ def fit_testlets(
 
     Fits the unidimensional and the Rasch testlet model by marginal maximum likelihood, and sets
     them beside the residual correlations, as in Ha, Nguyen & Stoeckel (2025). The two models
-    always use every person, and intervals have a confidence of 1 - alpha.
+    are partial credit models, whatever the `program`. Intervals have a confidence of 1 - alpha.
 
     Parameters
     ----------
@@ -44,6 +48,11 @@ def fit_testlets(
     testlets
         Items that belong together: ``{name: [items]}``, a two-column file, a block size, or
         patterns. Other items have no testlet effect. At most 200 testlets.
+    group
+        A column, or one label a row. Items may differ between these groups.
+    person
+        A column, or one label a row, that says which rows are the same person. By default, an ID
+        column that repeats. The two models then use one row of each person, drawn at random.
     bootstrap
         Replicates for a parametric bootstrap of each likelihood-ratio test, such as 999. With 0,
         p-values come from the chi-square mixture that holds at the boundary.
@@ -66,17 +75,31 @@ def fit_testlets(
     """
     alpha, seed, options = inference.alpha, sampling.seed, None
     if replicates != 0:
-        options = AnalysisOptions(
-            method, Sampling(replicates, seed), replace(inference, confirm=False)
-        )
-    responses = read(data, reading)
+        options = AnalysisOptions(method, Sampling(replicates, seed), inference)
+    responses = read(data, reading, columns_aside(group=group, person=person))
+    background = Background.of(responses, data, group, person)
     groups = resolve_testlets(testlets, responses)
-    identified_blocks(responses, groups)  # before the cluster test, whose refusal names no testlet
+    rows = background.one_row_each(seed)  # the likelihood-ratio tests assume independent rows
+    independent = _of_rows(responses, rows)
+    identified_blocks(independent, groups)  # first, as the cluster test's refusal names no testlet
     with execution.mapper() as map_blocks:
-        analysis = None
-        if options:
-            analysis = analyze_responses(responses, groups, options, map_blocks, run_bootstrap)
+        analysis = options and analyze_responses(
+            responses, groups, options, map_blocks, run_bootstrap, background
+        )
         models = compare_models(
-            responses, groups, alpha=alpha, bootstrap=bootstrap, seed=seed, mapper=map_blocks
+            independent,
+            groups,
+            group=background.of_rows(rows).group,
+            alpha=alpha,
+            bootstrap=bootstrap,
+            seed=seed,
+            mapper=map_blocks,
         )
     return TestletAnalysis(**vars(models), analysis=analysis, reading=responses.summary())
+
+
+def _of_rows(responses: Responses, rows: Ints | slice) -> Responses:
+    if isinstance(rows, slice):
+        return responses
+    identities = [responses.rows[row] for row in rows]
+    return Responses(responses.scores[rows], responses.items, responses.max_scores, identities)

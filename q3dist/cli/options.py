@@ -23,6 +23,12 @@ Testlets = Annotated[
         'patterns such as "A*,B*" or "A=A1:A4;B=B1,B2".'
     ),
 ]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Let items differ between these groups, such as sex.")
+]
+Person = Annotated[
+    str | None, Option(metavar="COLUMN", help="The ID of persons who fill several rows.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Alpha = Annotated[float, Option(help="Significance level.")]
 Server = Annotated[

@@ -19,11 +19,13 @@ app = typer.Typer()
 
 @app.command()
 @options.with_options(
-    Q3Method, Inference, Sampling, Execution, ReadOptions, Outputs, without=("generator", "confirm")
+    Q3Method, Inference, Sampling, Execution, ReadOptions, Outputs, without=("generator",)
 )
 def testlets(
     file: options.File,
     testlets: options.Testlets = None,
+    group: options.Group = None,
+    person: options.Person = None,
     bootstrap: Annotated[
         int,
         typer.Option(
@@ -46,11 +48,13 @@ def testlets(
         ways = ': a two-column file (item, testlet), a block size, or patterns such as "A*,B*".'
         raise InputError("Say which items belong together with ", Setting("testlets"), ways)
     wanted = Outputs.take(keywords)
-    wanted.check("testlets", inputs=[file, testlets])
+    wanted.check("testlets", inputs=[file, testlets, keywords.get("key")])
     with calls(server) as local_or_remote, progress_bars() as progress:
         result = local_or_remote.fit_testlets(
             file,
             testlets,
+            group=group,
+            person=person,
             bootstrap=bootstrap,
             replicates=replicates,
             progress=progress,

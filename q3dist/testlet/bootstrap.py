@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from q3dist.arrays import MISSING, Floats, Ints, Scores
+from q3dist.arrays import Floats, Ints
+from q3dist.engine.generators import Planted
+from q3dist.engine.layout import Layout
+from q3dist.engine.pipeline import Pipeline
+from q3dist.engine.streams import new_stream
+from q3dist.method import Q3Method
 from q3dist.null.blocks import BlockMapper
 from q3dist.testlet.fitting import MarginalFit, fit_from, likelihood_ratio
 from q3dist.testlet.likelihood import MarginalLikelihood
-from q3dist.testlet.simulation import draw_scores
-from q3dist.testlet.tally import distinct_rows, tally_scores
+from q3dist.testlet.tally import tally_scores
 
 MAX_BOOTSTRAP = 100_000
 
@@ -39,33 +42,32 @@ class Hypothesis:
 class _Task:
     hypothesis: Hypothesis
     blocks: Ints
-    gaps: NDArray[np.uint8]  # the distinct patterns of missing cells, as bits
-    gap_counts: Ints
+    layout: Layout
     seed: int
     stream: tuple[int, int]
     size: int
 
 
 def _statistics(task: _Task) -> Floats:
-    hypothesis, n_items = task.hypothesis, len(task.blocks)
-    rng = np.random.default_rng(np.random.SeedSequence(task.seed, spawn_key=task.stream))
-    gaps = np.unpackbits(task.gaps, axis=1, count=n_items).astype(bool).repeat(task.gap_counts, 0)
+    hypothesis, (trait, *effects) = task.hypothesis, task.hypothesis.variances
+    generator = Planted(
+        task.layout,
+        hypothesis.log_weights,
+        centres=np.zeros(task.layout.persons),
+        sd=trait**0.5,
+        testlets=[(np.flatnonzero(task.blocks == d).tolist(), v) for d, v in enumerate(effects)],
+    )
+    pipeline, stream = Pipeline(task.layout, Q3Method()), new_stream(task.seed, task.stream)
+    pipeline.draw_from(generator)
     statistics = np.empty(task.size)
     first: MarginalFit | None = None
     for replicate in range(task.size):
-        scores = draw_scores(
-            hypothesis.log_weights, hypothesis.variances, task.blocks, len(gaps), rng
-        )
-        scores[gaps] = MISSING
-        tally = tally_scores(scores, task.blocks, len(hypothesis.variances) - 1)
-        is_like_first = first and np.array_equal(
-            tally.counts > 0, first.likelihood.tally.counts > 0
-        )
+        tally = tally_scores(pipeline.draw(stream), task.blocks, len(effects))
         null = fit_from(
             MarginalLikelihood(tally, hypothesis.refinement),
             hypothesis.variances,
             dict.fromkeys(hypothesis.dimensions, 0.0),
-            first.inverse_hessian if first and is_like_first else None,
+            first.inverse_hessian if first and tally.is_like(first.likelihood.tally) else None,
         )
         first = first or null
         statistics[replicate] = likelihood_ratio(null, null.refit({}))
@@ -74,7 +76,7 @@ def _statistics(task: _Task) -> Floats:
 
 def bootstrap_p_values(
     hypotheses: list[Hypothesis],
-    scores: Scores,
+    layout: Layout,
     blocks: Ints,
     *,
     replicates: int,
@@ -82,18 +84,9 @@ def bootstrap_p_values(
     mapper: BlockMapper,
 ) -> Floats:
     """Draw from each hypothesis's own fit, with the same cells missing, and refit both models."""
-    gaps = np.packbits(scores == MISSING, axis=1)
-    first, which = distinct_rows(gaps)
-    patterns, counts = gaps[first], np.bincount(which)
     tasks = [
         _Task(
-            hypothesis,
-            blocks,
-            patterns,
-            counts,
-            seed,
-            (number, block),
-            min(_BLOCK_SIZE, replicates - done),
+            hypothesis, blocks, layout, seed, (number, block), min(_BLOCK_SIZE, replicates - done)
         )
         for number, hypothesis in enumerate(hypotheses)
         if hypothesis.statistic > 0  # otherwise every replicate is as extreme

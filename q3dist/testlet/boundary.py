@@ -33,6 +33,11 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def adjusted(p_values: Floats) -> Floats:
+    """The overall test's p-value as it is, then the testlets' with Holm's adjustment."""
+    return np.append(p_values[0], holm(p_values[1:]))
+
+
 def null_information(plain: MarginalFit, scores: Scores, blocks: Ints, n_testlets: int) -> Floats:
     """The information on the testlet variances at zero, with the trait's variance estimated.
 

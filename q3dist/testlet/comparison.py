@@ -7,8 +7,10 @@ from scipy.special import chdtrc
 
 from q3dist import limits
 from q3dist.arrays import Floats, Ints
+from q3dist.engine.layout import sort_persons
 from q3dist.engine.parameters import thresholds_from
 from q3dist.errors import InputError, Setting, real_number, whole_number
+from q3dist.explanations.labels import Split
 from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.design import check_size
 from q3dist.responses.model import Responses
@@ -18,6 +20,7 @@ from q3dist.testlet.fitting import MarginalFit, allowed_quadrature_error, fit_bo
 from q3dist.testlet.identification import identified_blocks
 from q3dist.testlet.intervals import variance_interval
 from q3dist.testlet.likelihood import MAX_VARIANCE
+from q3dist.testlet.misfit import explain_variances
 from q3dist.testlet.models import (
     Dimension,
     LikelihoodRatio,
@@ -31,6 +34,7 @@ def compare_models(
     responses: Responses,
     testlets: Mapping[str, Sequence[int]],
     *,
+    group: Split | None = None,
     alpha: float = 0.05,
     bootstrap: int = 0,
     seed: int = 0,
@@ -47,13 +51,18 @@ def compare_models(
     hypotheses += [Hypothesis.of((d,), full.refit({d: 0.0}).checked(), full) for d in effects]
     simulated: Sequence[float | None] = [None] * len(hypotheses)
     if bootstrap:
+        layout, _ = sort_persons(responses.scores, responses.max_scores)
         simulated = bootstrap_p_values(
-            hypotheses, responses.scores, blocks, replicates=bootstrap, seed=seed, mapper=mapper
+            hypotheses, layout, blocks, replicates=bootstrap, seed=seed, mapper=mapper
         ).tolist()
     information = boundary.null_information(plain, responses.scores, blocks, len(testlets))
     weights = [boundary.mixture_weights(information)] + [boundary.ONE_VARIANCE] * len(testlets)
     overall, *tests = map(_test, hypotheses, weights, simulated)
-    adjusted = boundary.holm(np.array([test.p_value for test in tests])).tolist()
+    p_values = np.array([test.p_value for test in (overall, *tests)])
+    adjusted = boundary.adjusted(p_values).tolist()
+    from_misfit, causes = explain_variances(
+        full, responses, blocks, group, p_values, weights, alpha
+    )
 
     (trait,) = _dimensions(plain, [], alpha)
     general, *specific = _dimensions(full, tests, alpha)
@@ -66,15 +75,16 @@ def compare_models(
                 name=name,
                 items=tuple(responses.items[item] for item in testlets[name]),
                 variance_ratio=effect.variance / (general.variance or np.nan),
-                test=test,
-                p_adjusted=p_adjusted,
-                dependent=p_adjusted <= alpha,
+                test=tests[d - 1],
+                p_adjusted=adjusted[d],
+                variance_from_misfit=float(from_misfit[d - 1]),
+                explained_by=causes[d],
+                dependent=adjusted[d] <= alpha and causes[d] is None,
             )
-            for name, effect, test, p_adjusted in zip(
-                testlets, specific, tests, adjusted, strict=True
-            )
+            for d, name, effect in zip(effects, testlets, specific, strict=True)
         ),
         likelihood_ratio=overall,
+        explained_by=causes[0],
         alpha=alpha,
         bootstrap=bootstrap,
         seed=seed,

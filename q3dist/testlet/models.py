@@ -114,8 +114,14 @@ class TestletEffect(Dimension):
         The variance over the general variance; NaN if that is 0.
     test
         Of this variance, with the other testlets' free.
-    p_adjusted, dependent
-        The p-value after Holm's adjustment over the testlets, and whether it is at most alpha.
+    p_adjusted
+        The p-value after Holm's adjustment over the testlets.
+    variance_from_misfit
+        The variance that independent items would show, with these data's discriminations and group
+        differences. NaN if no test was significant, so that there was nothing to explain.
+    explained_by, dependent
+        If `p_adjusted` is at most alpha, the testlet is dependent, unless its variance does not
+        significantly exceed that. Then it is explained by "discrimination" or "group".
     """
 
     name: str
@@ -123,6 +129,8 @@ class TestletEffect(Dimension):
     variance_ratio: float
     test: LikelihoodRatio
     p_adjusted: float
+    variance_from_misfit: float
+    explained_by: str | None
     dependent: bool
 
     def to_dict(self) -> dict[str, Any]:
@@ -135,6 +143,8 @@ class TestletEffect(Dimension):
             "eap_reliability": self.eap_reliability,
             **asdict(self.test),
             "p_adjusted": self.p_adjusted,
+            "variance_from_misfit": self.variance_from_misfit,
+            "explained_by": self.explained_by,
             "dependent": self.dependent,
         }
 
@@ -147,8 +157,8 @@ class ModelComparison:
     ----------
     effects
         The testlets, in the order of the map.
-    likelihood_ratio
-        The test that no testlet has an effect.
+    likelihood_ratio, explained_by
+        The test that no testlet has an effect; and the misfit that makes it reject, if any does.
     bootstrap
         The number of replicates behind each bootstrap p-value, or 0.
     rows
@@ -161,6 +171,7 @@ class ModelComparison:
     testlet: Model
     effects: tuple[TestletEffect, ...]
     likelihood_ratio: LikelihoodRatio
+    explained_by: str | None
     alpha: float
     bootstrap: int
     seed: int
@@ -169,7 +180,7 @@ class ModelComparison:
 
     @property
     def dependent(self) -> tuple[str, ...]:
-        """The names of the testlets whose effect is significant."""
+        """The names of the testlets whose effect is significant, and not explained otherwise."""
         return tuple(effect.name for effect in self.effects if effect.dependent)
 
     def person_scores(self) -> dict[str, Sequence[object] | Floats]:
@@ -205,6 +216,7 @@ class ModelComparison:
                     **full.summary(),
                 },
                 "likelihood_ratio": asdict(self.likelihood_ratio),
+                "explained_by": self.explained_by,
                 "testlets": [effect.to_dict() for effect in self.effects],
                 "dependent": self.dependent,
                 "warnings": self.warnings,

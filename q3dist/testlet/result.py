@@ -11,10 +11,9 @@ from q3dist.responses.model import ReadingSummary
 from q3dist.testlet.models import ModelComparison
 from q3dist.version import METHOD_VERSION, __version__
 
-# The pair flags are not among these: beside a testlet they need confirming, which `analyze` does.
 _FROM_ANALYSIS = (
     "reliability", "q3", "q3_max", "q3_star", "clusters", "residuals", "extremes", "min_pair_n",
-    "replicates",
+    "replicates", "flagged", "method", "repeats",
 )  # fmt: skip
 
 
@@ -25,9 +24,8 @@ class TestletAnalysis(ModelComparison, Displayed):
     Attributes
     ----------
     analysis
-        The Q3 matrix, the cluster test, and person and item reliability and separation. Its pair
-        flags are not confirmed; `analyze` says which pairs are dependent. None if `replicates`
-        was 0.
+        What `analyze` gives: the Q3 matrix, the flagged pairs, the cluster test, and person and
+        item reliability and separation. None if `replicates` was 0.
     reading
         Which columns and rows were used.
     """

@@ -58,6 +58,10 @@ class Tally:
     def n_testlets(self) -> int:
         return len(self.items.block_starts) - 2
 
+    def is_like(self, other: "Tally") -> bool:
+        """Whether the same categories were used, so that both have the same parameters."""
+        return np.array_equal(self.counts > 0, other.counts > 0)
+
     @property
     def item_blocks(self) -> Ints:
         return np.repeat(np.arange(self.n_testlets + 1), np.diff(self.items.block_starts))
@@ -91,7 +95,7 @@ def tally_scores(scores: Scores, blocks: Ints, n_testlets: int) -> Tally:
     )
 
 
-def distinct_rows(rows: NDArray[np.generic]) -> tuple[Ints, Ints]:
+def _distinct_rows(rows: NDArray[np.generic]) -> tuple[Ints, Ints]:
     """The first place of each distinct row, and which of those each row is."""
     rows = np.ascontiguousarray(rows)
     keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
@@ -126,7 +130,7 @@ def _masks(answered: Flags) -> tuple[Flags, Ints]:
     """The distinct sets of answered items, (masks, items), and each person's."""
     if answered.all():
         return answered.T[:1], np.zeros(answered.shape[1], np.int64)
-    first, which = distinct_rows(np.packbits(answered, axis=0).T)
+    first, which = _distinct_rows(np.packbits(answered, axis=0).T)
     return answered.T[first], which
 
 
@@ -153,7 +157,7 @@ def _batch(by_block: list[Scores]) -> CellBatch:
         n_cells.append(np.bincount(cells // span))
         cell_scores.append(cells % span)
 
-    first, person_profiles = distinct_rows(person_cells)
+    first, person_profiles = _distinct_rows(person_cells)
     return CellBatch(
         mask_starts=_starts(n_masks),
         term_starts=_starts(np.concatenate(n_terms)),

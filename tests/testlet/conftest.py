@@ -1,9 +1,8 @@
 import numpy as np
+import plain_rasch
 import pytest
 
-from q3dist.engine.parameters import log_weights_from
 from q3dist.responses.model import Responses
-from q3dist.testlet.simulation import draw_scores
 
 
 def as_responses(scores, max_scores=None):
@@ -26,11 +25,12 @@ def simulated():
         rng = np.random.default_rng(seed)
         blocks = rng.permutation(np.repeat(np.arange(len(sizes) + 1), [*sizes, lone]))
         thresholds = rng.uniform(-1.5, 1.5, (len(blocks), 1)) + 0.6 * np.arange(max(tops))
-        thresholds[np.arange(max(tops)) >= np.resize(tops, len(blocks))[:, None]] = np.inf
-        log_weights = log_weights_from(thresholds)
-        scores = draw_scores(log_weights, np.array(variances, float), blocks, persons, rng)
-        scores[rng.random(scores.shape) < missing] = -1
-        return scores[(scores >= 0).any(axis=1)], blocks
+        thresholds = [
+            row[:top] for row, top in zip(thresholds, np.resize(tops, len(blocks)), strict=True)
+        ]
+        effects = rng.normal(0, np.sqrt([*variances, 0]), (persons, len(variances) + 1))
+        traits = effects[:, :1] + effects[:, 1 + blocks]
+        return plain_rasch.draw(rng, thresholds, traits, missing), blocks
 
     return draw
 

@@ -39,7 +39,7 @@ def test_q3_tables_match_r_and_the_cluster_test_matches_analyze(reading):
         for pair in pairs:
             assert pair["shared_variance"] == pair["q3"] ** 2
             assert pair["same_testlet"] == (pair["items"][0][0] == pair["items"][1][0])
-    analysis = q3dist.analyze(path, testlets=testlets, replicates=999, confirm=False).to_dict()
+    analysis = q3dist.analyze(path, testlets=testlets, replicates=999).to_dict()
     assert (result["clusters"], result["reliability"]) == (
         analysis["clusters"],
         analysis["reliability"],

@@ -146,9 +146,8 @@ def test_bootstrap_agrees_with_the_mixture_whatever_the_workers(simulated, respo
     for test in tests:
         assert test.p_value == test.p_bootstrap == pytest.approx(test.p_mixture, abs=0.07)
     with block_mapper(workers=2) as mapper:
-        assert (
-            compare_models(*arguments, bootstrap=399, mapper=mapper).to_dict() == result.to_dict()
-        )
+        threaded = compare_models(*arguments, bootstrap=50, mapper=mapper)
+    assert threaded.to_dict() == compare_models(*arguments, bootstrap=50).to_dict()
 
 
 def test_too_few_replicates_are_refused(simulated, responses_from, map_of):

@@ -4,16 +4,13 @@ import math
 
 from q3dist.report import methods
 from q3dist.report.analysis import content as of_analysis
-from q3dist.report.analysis.methods import cluster_sentence, q3_sentences
 from q3dist.report.analysis.verdict import notes as analysis_notes
 from q3dist.report.analysis.verdict import pair_name
 from q3dist.report.content import Illustration, Part, Report, Section, Table
-from q3dist.report.numbers import decimal, p_phrase, rest_note, tail_p_value
-from q3dist.report.testlets import verdict
-from q3dist.report.testlets.figures import shown_effects, without_flags
+from q3dist.report.numbers import decimal, p_phrase, tail_p_value
+from q3dist.report.testlets import paragraphs, verdict
 from q3dist.testlet.models import Dimension
 from q3dist.testlet.result import TestletAnalysis
-from q3dist.wording import counted
 
 _PAIRS_AT_EACH_END = 5
 
@@ -29,7 +26,7 @@ def _variance_cells(dimension: Dimension, alpha: float) -> dict[str, str]:
 
 
 def _testlets_table(result: TestletAnalysis) -> Table:
-    effects = shown_effects(result)
+    effects = result.effects
     return Table(
         "The testlets' variances",
         [
@@ -40,14 +37,15 @@ def _testlets_table(result: TestletAnalysis) -> Table:
                 "Ratio": decimal(effect.variance_ratio, 2),
                 "LR": decimal(effect.test.statistic, 1),
                 "Adjusted p": tail_p_value(effect.p_adjusted),
-                "Result": "dependent" if effect.dependent else "",
+                "Result": "dependent" if effect.dependent else effect.explained_by or "",
             }
             for effect in effects
         ],
         "Ratio, the size of the effect: the variance divided by the general variance of "
         f"{decimal(result.testlet.general.variance)}. LR: the "
         "likelihood-ratio test of this variance, with the others free. Its p is adjusted for the "
-        "number of testlets (Holm)." + rest_note(len(effects), len(result.effects), "testlets"),
+        'number of testlets (Holm). A result of "discrimination" or "group" is significant, but '
+        "independent items that differ in that way could account for it.",
         words=("Items", "Result"),
         details=("Items", "EAP reliability"),
         stressed=[effect.dependent for effect in effects],
@@ -84,12 +82,14 @@ def _q3_table(result: TestletAnalysis, count: int) -> Table:
                 "Largest and smallest Q3": pair_name(pair),
                 "Persons": f"{pair.n:,}",
                 "Q3": decimal(pair.q3),
-                "Shared variance": f"{pair.shared_variance:.1%}",
+                "Shared variance": f"{pair.shared_variance:.1%}" * (pair.q3 > 0),
                 "Same testlet": "yes" if pair.same_testlet else "no",
             }
             for pair in [*largest, *smallest[::-1]]
         ],
-        "Shared variance is Q3 squared. To test single pairs, use q3dist analyze.",
+        "Shared variance is Q3 squared. A negative Q3 is no sign of dependence: residuals from one "
+        "total score correlate negatively by chance, and more so beside dependent pairs. To test "
+        "single pairs, use q3dist analyze.",
     )
 
 
@@ -118,13 +118,15 @@ def report(result: TestletAnalysis, top: int | None) -> Report:
         Section("How much does it matter?", [why_compare, *models]),
     ]
     notes, settings = list(result.reading.notes), f"{methods.subject(result.reading)}."
-    if analysis := without_flags(result):
+    if analysis := result.analysis:
         notes, settings = analysis_notes(analysis), of_analysis.settings_line(analysis)
         summary.append(pairs := _q3_table(result, top or _PAIRS_AT_EACH_END))
         if clusters := analysis.clusters:
+            cause = clusters.test.explained_by
             summary.append(
                 f"Cluster test: mean Q3 {decimal(clusters.within)} inside testlets, "
                 f"{decimal(clusters.between)} elsewhere; {p_phrase(clusters.p_value)}."
+                + (f" But {verdict.CAUSES[cause]} could account for that." if cause else "")
             )
         heat_map, nulls = of_analysis.heat_map(analysis), of_analysis.own_nulls(analysis)
         sections += [
@@ -144,28 +146,6 @@ def report(result: TestletAnalysis, top: int | None) -> Report:
         summary=summary,
         footnotes=[settings, *result.reading.notes],
         sections=[*sections, data],
-        methods=_methods(result),
+        methods=paragraphs.methods(result),
+        results=paragraphs.results(result),
     )
-
-
-def _methods(result: TestletAnalysis) -> list[str]:
-    top_score = max(map(len, result.testlet.thresholds))
-    null = "the chi-square mixture that holds for variances on the boundary"
-    if result.bootstrap:
-        null = f"a parametric bootstrap of {result.bootstrap:,} data sets (seed {result.seed})"
-    sentences = [
-        methods.data_sentence(result.reading, "Testlet effects were examined"),
-        f"Following Ha et al. (2025), the unidimensional {methods.model_name(top_score)} was "
-        "compared with the Rasch testlet model (Wang & Wilson, 2005), which adds an uncorrelated "
-        f"normal effect for each testlet (here {counted(len(result.effects), 'testlet')}).",
-        "Both were fitted by marginal maximum likelihood with numerical quadrature.",
-        f"The testlet variances were tested by likelihood ratios against {null}: together, and "
-        "each with the others free, with Holm's adjustment, at "
-        f"{methods.alpha_phrase(result.alpha)}.",
-        "Intervals are from the profile likelihood, adjusted at the boundary, and reliabilities "
-        "from expected a posteriori (EAP) scores.",
-    ]
-    if analysis := result.analysis:
-        sentences += ["Residual correlations came from a separate fit."]
-        sentences += [*q3_sentences(analysis), cluster_sentence(analysis)]
-    return sentences

@@ -29,6 +29,8 @@ def testlets(result: TestletAnalysis) -> pd.DataFrame:
             "variance_ratio": effect.variance_ratio,
             **asdict(effect.test),
             "p_adjusted": effect.p_adjusted,
+            "variance_from_misfit": effect.variance_from_misfit,
+            "explained_by": effect.explained_by,
             "dependent": effect.dependent,
         }
         for effect in result.effects
@@ -71,11 +73,11 @@ def persons(result: TestletAnalysis) -> pd.DataFrame:
 
 
 def pairs(result: TestletAnalysis) -> pd.DataFrame | None:
-    """Every pair, the largest Q3 first. Their flags are not confirmed, so they are left out."""
+    """Every pair, the largest Q3 first."""
     if result.analysis is None:
         return None
     frame = tables_analysis.pairs(result.analysis).assign(shared_variance=lambda f: f["q3"] ** 2)
-    frame = frame[["item_1", "item_2", "q3", "shared_variance", "n", "same_testlet"]]
+    frame = frame[["item_1", "item_2", "q3", "shared_variance", "n", "same_testlet", "flagged"]]
     return frame.sort_values("q3", ascending=False, kind="stable", ignore_index=True)
 
 
