@@ -12,9 +12,10 @@ import numpy as np
 
 from q3dist.engine.fitting import fit_conditional
 from q3dist.engine.parameters import category_chances, log_weights_from
-from q3dist.remedies.andersen import Split, andersen_test, median_split
+from q3dist.explanations.labels import Split
+from q3dist.remedies.andersen import andersen_test, median_split
+from q3dist.remedies.given_totals import GivenTotals
 from q3dist.remedies.restscore import item_restscore_fit
-from q3dist.remedies.score_groups import ScoreGroups
 
 ALPHA = 0.05
 DATA_SETS = 1000
@@ -78,7 +79,7 @@ def run(study: Study, data_sets: int, seed: int) -> None:
     for _ in range(data_sets):
         scores, tops = study.draw(rng)
         names, fit = [str(item) for item in range(len(tops))], fit_conditional(scores, tops)
-        groups = ScoreGroups(fit)
+        groups = GivenTotals(fit)
         fits = item_restscore_fit(names, scores, groups)
         items.append([item.p_value <= ALPHA for item in fits])
         adjusted.append(any(item.p_adjusted <= ALPHA for item in fits))

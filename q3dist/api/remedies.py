@@ -1,29 +1,22 @@
-"""`compare_remedies`: deleting or merging dependent items, beside the original scale."""
+"""`compare_remedies`: merging or deleting dependent items, beside the original scale."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeAlias
-
-import numpy as np
 
 from q3dist.diagnostics.options import AnalysisOptions, Inference
-from q3dist.errors import InputError, Setting, whole_number
+from q3dist.errors import InputError, Setting, one_of, whole_number
 from q3dist.execution.mapper import Execution
-from q3dist.formats.cells import to_number
+from q3dist.explanations.labels import Background, Labels, columns_aside
 from q3dist.method import Q3Method, Sampling
 from q3dist.options import takes_options
-from q3dist.remedies.andersen import Split
-from q3dist.remedies.comparison import compare_repairs
+from q3dist.remedies.comparison import Examiner, compare_repairs
 from q3dist.remedies.repairs import MOST_DELETIONS
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report.saving import PathLike, check_file
-from q3dist.responses.model import Responses
-from q3dist.responses.reader import Data, ReadOptions, inspect_columns, read
-from q3dist.responses.selection import Names
-from q3dist.responses.testlets import PairSpec, resolve_pairs
+from q3dist.responses.reader import Data, ReadOptions, read
+from q3dist.responses.testlets import PairSpec, TestletSpec, resolve_pairs, resolve_testlets
 
-Group: TypeAlias = str | Iterable[object]
+_RASCH_MODELS = next(each.choices for each in Q3Method.options() if each.name == "model")
 
 
 @takes_options(without=("confirm",))
@@ -31,20 +24,24 @@ def compare_remedies(
     data: Data,
     pairs: PairSpec | None = None,
     *,
-    group: Group | None = None,
+    testlets: TestletSpec | None = None,
+    group: Labels | None = None,
+    person: Labels | None = None,
     max_deletions: int = 8,
     write: PathLike | None = None,
     model: str | int | None = None,
+    overwrite: bool = False,
+    rasch_model: str | None = None,
     method: Q3Method,
     inference: Inference,
     sampling: Sampling,
     execution: Execution,
     reading: ReadOptions,
 ) -> RemedyComparison:
-    """Compare the ways to repair local dependence, and say which the evidence favours.
+    """Repair local dependence, and say which repair the evidence favours and at what cost.
 
-    The models are the original scale, each way to delete one item of every pair, and the scale with
-    the pairs summed. Each gets item-restscore fit, Andersen's test, test information, reliability
+    The models are the original scale, the scale with dependent items summed, and the ways to delete
+    one item of every pair. Each gets item-restscore fit, Andersen's test, information, reliability
     and its own Q3 bootstrap (Christensen, Makransky & Horton, 2017, Table 3 and Figure 7).
 
     Parameters
@@ -52,81 +49,57 @@ def compare_remedies(
     data
         A path, a DataFrame or an array, one person a row. NaN is missing.
     pairs
-        ``[("A1", "A2")]`` or ``"A1+A2,B1+B2"``. By default, the pairs that `analyze` confirms.
+        Items to merge: ``[("A1", "A2")]`` or ``"A1+A2,B1+B2+B3"``. With neither this nor
+        `testlets`, the pairs that `analyze` flags are merged step by step, the strongest first.
+    testlets
+        Subtests to merge: ``{name: [items]}``, a two-column file, a block size, or patterns.
     group
-        The groups of Andersen's test: a column's name, or one label a row. By default the
-        persons are split at the median score.
+        A column, or one label a row. Adds Andersen's test between these groups, and a pair that
+        they explain is not repaired.
+    person
+        A column, or one label a row, that says which rows are the same person. By default, an ID
+        column that repeats.
     max_deletions
-        The most deletion variants to fit: those that delete the fewest and worst-fitting items.
+        The most ways of deleting to fit: those that delete the fewest and worst-fitting items.
     write, model
         A .csv or .xlsx file for the repaired data; and the model to write, by name or by number
         from 1. By default it is the favoured one.
+    overwrite
+        Let `write` replace a file that q3dist did not write, or that has changed since.
+    rasch_model
+        "partial_credit" or "rating_scale", for Q3; by default the program's. `model` takes these
+        two names too, as in `analyze`. Merged scales always use the partial credit model.
     **options
 
     Raises
     ------
     InputError
-        If the data or an option cannot be used, or `write` is the input file.
+        If the data or an option cannot be used, or `write` would replace one of the user's files.
     """
-    options = AnalysisOptions(method, sampling, inference)
+    if rasch_model is None and isinstance(model, str) and model.lower() in _RASCH_MODELS:
+        rasch_model, model = model, None
+    if rasch_model is not None:
+        method = replace(method, model=one_of("rasch_model", rasch_model, _RASCH_MODELS))
     max_deletions = whole_number("max_deletions", max_deletions, 0, MOST_DELETIONS)
     if model is not None and write is None:
         raise InputError(
-            Setting("model"), " chooses the data to save, and needs ", Setting("write")
+            Setting("model"), " chooses the data to save, and needs ", Setting("write"), "."
         )
+    responses = read(data, reading, columns_aside(group=group, person=person))
+    sources = responses.path, *responses.further_paths, testlets
+    inputs = [source for source in sources if isinstance(source, str | os.PathLike)]
     if write is not None:
-        source = data if isinstance(data, str | os.PathLike) else getattr(data, "path", None)
-        inputs = [source] if isinstance(source, str | os.PathLike) else []
-        check_file(write, [".csv", ".xlsx"], inputs)
-    if isinstance(group, str):
-        reading = _without_column(data, group, reading)
-    responses = read(data, reading)
-    positions = None if pairs is None else resolve_pairs(pairs, responses)
-    split = None if group is None else _split(group, data, responses)
+        check_file(write, [".csv", ".xlsx"], inputs, overwrite=overwrite)
+    options = AnalysisOptions(method.for_data(responses.model), sampling, inference)
+    background = Background.of(responses, data, group, person)
+    item_sets = None if pairs is None else resolve_pairs(pairs, responses)
+    subtests = {} if testlets is None else resolve_testlets(testlets, responses)
     with execution.mapper() as map_blocks:
-        result = compare_repairs(responses, positions, split, max_deletions, options, map_blocks)
-    return result if write is None else _write(result, write, model)
-
-
-def _without_column(data: Data, group: str, reading: ReadOptions) -> ReadOptions:
-    """The reading options, changed if need be so that the grouping column is not an item."""
-    if isinstance(data, Responses):
-        return reading
-    columns = inspect_columns(data, reading)
-    grouping = [columns[at] for at in Names([each.name for each in columns]).named(group)]
-    others = [each for each in columns if each not in grouping]
-    could_be_item = any(each.is_item or each.needs_decision for each in grouping)
-    if not could_be_item or any(each.needs_decision for each in others):
-        return reading
-    return replace(reading, items=[each.name for each in others if each.is_item])
-
-
-def _split(group: Group, data: Any, responses: Responses) -> Split:
-    if isinstance(group, str):
-        return Split.of_labels(group, responses.column(group))
-    if not isinstance(group, Iterable):
-        raise InputError(Setting("group"), f" takes a column's name or labels, not {group!r}.")
-    is_frame = hasattr(data, "iloc")
-    if is_frame and hasattr(group, "iloc") and not data.index.equals(group.index):  # type: ignore[attr-defined]
-        raise InputError("group and the data differ in their index. Align them first.")
-    # As in a column: NaN and NA are missing, and 1.0 is 1.
-    labels = [label if (number := to_number(label)) is None else number for label in group]
-    if len(labels) == len(responses.scores) + responses.n_empty_rows > len(responses.scores):
-        if is_frame and data.index.is_unique and responses.id_column is None:
-            labels = [labels[at] for at in data.index.get_indexer(responses.rows)]
-        elif isinstance(data, np.ndarray | list):
-            labels = [labels[at] for at in np.array(responses.rows)]
-    if len(labels) != len(responses.scores):
-        raise InputError(
-            f"group has {len(labels):,} labels, but {len(responses.scores):,} persons have "
-            "answers. Add it to the data as a column, and give its name."
-        )
-    return Split.of_labels("group", labels)
-
-
-def _write(result: RemedyComparison, path: PathLike, model: str | int | None) -> RemedyComparison:
-    from q3dist.remedies.repaired_data import with_identities
+        examiner = Examiner(responses, background, options, map_blocks)
+        result = compare_repairs(examiner, item_sets, subtests, max_deletions)
+    if write is None:
+        return result
     from q3dist.report.export import write_tables
 
-    write_tables(path, {"data": with_identities(result.repaired(model), result.responses)})
-    return replace(result, written=(result.model(model).name, os.fspath(path)))
+    write_tables(write, {"data": result.repaired_file(model)}, inputs, overwrite=overwrite)
+    return replace(result, written=(result.model(model).name, os.fspath(write)))

@@ -18,17 +18,26 @@ app = typer.Typer()
 
 Pairs = Annotated[
     str | None,
-    Option(help="The pairs to repair, such as A1+A2,B1+B2.", show_default="the confirmed pairs"),
+    Option(
+        help="Items to merge, such as A1+A2,B1+B2+B3.",
+        show_default="the dependent pairs, step by step",
+    ),
 ]
-Group = Annotated[
+RaschModel = Annotated[
     str | None,
-    Option(help="A column with the groups for Andersen's test.", show_default="median score"),
+    Option(
+        help="partial_credit or rating_scale. Merged scales always use partial_credit.",
+        show_default="the program's, or partial_credit",
+        rich_help_panel=Q3Method.heading,
+    ),
 ]
 MaxDeletions = Annotated[int, Option(help="The most ways of deleting items to compare.")]
 Write = Annotated[Path | None, Option(help="Save the repaired data to this .csv or .xlsx file.")]
 Model = Annotated[
     str | None,
-    Option(help="The model to save, by its number or name.", show_default="the favoured one"),
+    Option(
+        help="The repair to save, by its model number or name.", show_default="the favoured one"
+    ),
 ]
 
 
@@ -39,27 +48,34 @@ Model = Annotated[
 def remedies(
     file: options.File,
     pairs: Pairs = None,
-    group: Group = None,
+    testlets: options.Testlets = None,
+    group: options.Group = None,
+    person: options.Person = None,
     max_deletions: MaxDeletions = 8,
     write: Write = None,
     model: Model = None,
-    top: Annotated[int, Option(min=1, help="Number of items to print the fit of.")] = 12,
+    rasch_model: RaschModel = None,
+    top: Annotated[int, Option(min=1, help="The most misfitting items, or steps, to print.")] = 12,
     as_json: options.Json = False,
     **keywords: Any,
 ) -> None:
-    """Compare deleting and merging dependent items, and save the repaired data."""
+    """Merge or delete dependent items, see the cost, and save the repaired data."""
     import q3dist
 
     wanted = Outputs.take(keywords)
-    wanted.check("remedies", inputs=[file, pairs], also_written=write)
+    wanted.check("remedies", inputs=[file, testlets, keywords.get("key")], also_written=write)
     with progress_bars() as progress:
         result = q3dist.compare_remedies(
             file,
             pairs,
+            testlets=testlets,
             group=group,
+            person=person,
             max_deletions=max_deletions,
             write=write,
             model=model,
+            overwrite=wanted.overwrite,
+            rasch_model=rasch_model,
             progress=progress,
             **keywords,
         )

@@ -3,40 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlog1py, xlogy
 
 from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores
 from q3dist.engine.fitting import RaschFit, fit_conditional
-from q3dist.errors import InputError, Setting
-from q3dist.formats.cells import to_text
-from q3dist.remedies.score_groups import ScoreGroups
+from q3dist.explanations.labels import Split
+from q3dist.remedies.given_totals import GivenTotals
 
-MOST_GROUPS = 20
 _SMALLEST_SHARE = 0.1  # of the informative persons, on either side of the median score
 _LARGE_COUNT = 50
-
-
-class Split(NamedTuple):
-    """Persons in groups. `of_person` is -1 for those in none."""
-
-    by: str
-    labels: tuple[str, ...]
-    of_person: Ints
-
-    @classmethod
-    def of_labels(cls, by: str, labels: Sequence[object]) -> "Split":
-        """Letter case does not part groups. None and NaN are in no group."""
-        texts = [to_text(label) for label in labels]
-        spelling = {text.casefold(): text for text in sorted(set(texts), reverse=True) if text}
-        if not 2 <= len(spelling) <= MOST_GROUPS:
-            problem = f" needs 2 to {MOST_GROUPS} different values, but {by} has {len(spelling):,}."
-            raise InputError(Setting("group"), problem)
-        numbers = {key: number for number, key in enumerate(sorted(spelling))}
-        of_person = np.array([numbers.get(text.casefold(), -1) for text in texts])
-        return cls(by, tuple(spelling[key] for key in numbers), of_person)
 
 
 @dataclass(frozen=True)
@@ -79,7 +56,7 @@ class AndersenTest(ChiSquareTest):
     all_items: ChiSquareTest
 
 
-def median_split(groups: ScoreGroups) -> Split:
+def median_split(groups: GivenTotals) -> Split:
     """Above the median score or not, among the persons who answered the same items.
 
     A floor, a ceiling or scattered missing answers can leave one side nearly empty. Then the
@@ -135,7 +112,7 @@ def _mean_deviance(expected: Floats) -> Floats:
     return means
 
 
-def _mean_statistic(groups: ScoreGroups, split: Split) -> float:
+def _mean_statistic(groups: GivenTotals, split: Split) -> float:
     """The mean of the likelihood ratio under the model.
 
     A well-filled category adds 1 for each further group, as in the usual degrees of freedom. One
@@ -157,7 +134,7 @@ def _categories_used(scores: Scores, tops: Ints) -> Flags:
 
 
 def andersen_test(
-    names: Sequence[str], scores: Scores, groups: ScoreGroups, split: Split
+    names: Sequence[str], scores: Scores, groups: GivenTotals, split: Split
 ) -> AndersenTest:
     """Compare the parts of the split. The score groups' fit is by full conditional ML."""
     tops = groups.fit.layout.tops

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 
 from q3dist.arrays import Floats
 from q3dist.engine.parameters import item_information
-from q3dist.remedies.score_groups import ScoreGroups
+from q3dist.remedies.given_totals import GivenTotals
 
 _NODES, _MARGIN = 161, 4.0
 _ITERATIONS, _TOLERANCE = 500, 1e-5
@@ -28,7 +28,7 @@ class Trait(NamedTuple):
     sd: float
 
     @classmethod
-    def of(cls, groups: ScoreGroups) -> "Trait":
+    def of(cls, groups: GivenTotals) -> "Trait":
         """Fit a normal trait by marginal ML (EM), with the items held."""
         log_weights, estimates = groups.fit.log_weights, groups.locations
         nodes = np.linspace(estimates.min() - _MARGIN, estimates.max() + _MARGIN, _NODES)

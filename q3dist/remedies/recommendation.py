@@ -1,92 +1,95 @@
-"""Which model the evidence favours, and why."""
+"""Which model the evidence favours, and why.
+
+Merging keeps every item, so it is the repair of choice. Deleting must earn its place: it may
+remove only a few items, all of them in flagged pairs, and may cost next to no reliability.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from q3dist.remedies.model import RemedyModel
-from q3dist.wording import counted, listing
+from q3dist.wording import counted
 
-_BY_CONTENT_KEPT = ("original", "merged", "deletion")
+MOST_DELETED = 0.25  # of the items
+MORE_ERROR = 0.1  # a rise in 1 - reliability by this share is a real cost
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The favoured model's name. If it does not fit, none does, and it only comes closest."""
+    """The favoured model's name, whether it passes every check, and why it is favoured."""
 
     model: str
     fits: bool
     reasons: tuple[str, ...]
 
 
-def rank(model: RemedyModel) -> tuple[float, ...]:
-    """Lower is better. Information only parts deletions that fit, so its inflation never counts."""
-    if not model.failures:
-        return 0, _BY_CONTENT_KEPT.index(model.kind), -model.information.mean
-    test = model.andersen.all_items
-    return (
-        1 + len(model.dependent),
-        len(model.failures),
-        len(model.misfitting),
-        test.statistic / test.df if test.df else 0,
-    )
+def _rank(model: RemedyModel) -> tuple[float, ...]:
+    """Orders the deletions, the best first."""
+    return model.overstated, bool(model.failures), -model.information.mean
 
 
-def _faults(model: RemedyModel) -> str:
-    pairs = (" & ".join(pair.items) for pair in model.dependent)
-    phrases = {
-        "dependence": f"dependence ({listing(pairs, 3)})",
-        "item_fit": f"item misfit ({listing(model.misfitting, 4)})",
-        "andersen": "items that differ between the groups of Andersen's test",
-    }
-    *first, last = (phrases[check] for check in model.failures)
-    return f"{', '.join(first)} and {last}" if first else last
+def best_deletion(models: Sequence[RemedyModel]) -> RemedyModel | None:
+    return min((model for model in models if model.deleted), key=_rank, default=None)
 
 
-def _why_it_wins(best: RemedyModel, rivals: Sequence[RemedyModel]) -> list[str]:
-    andersen = "does not reject it" if best.andersen.all_items.df else "is not possible"
-    reasons = [f"It has no dependent pair and no misfitting item, and Andersen's test {andersen}."]
-    fitting = [model for model in rivals if not model.failures]
-    if rivals and not fitting:
-        reasons.append("No other model passes all three checks.")
-    elif fitting and best.kind == "deletion":
-        reasons.append(
-            f"Of the {len(fitting) + 1} deletions that pass, it gives the most information. Let "
-            "the items' content decide between close ones."
-        )
-    elif fitting and best.kind == "merged":
-        most = max(model.information.mean for model in fitting)
-        reasons.append(
-            f"Deleting passes too ({counted(len(fitting), 'way')}), but merging keeps every item's "
-            f"content. Its mean information is {best.information.mean:.2f}, against at most "
-            f"{most:.2f}."
-        )
-    return reasons
+def _is_less_reliable(model: RemedyModel, other: RemedyModel) -> bool:
+    return 1 - model.reliability > (1 + MORE_ERROR) * (1 - other.reliability)
 
 
-def _why_closest(best: RemedyModel, second: RemedyModel) -> str:
-    """Names the first criterion of `rank` that parts the two."""
-    advantages = (
-        "leaves fewer dependent pairs",
-        "fails fewer checks",
-        "has fewer misfitting items",
-        "does better in Andersen's test",
-    )
-    for advantage, own, other in zip(advantages, rank(best), rank(second), strict=True):
-        if own < other:
-            return f"But it {advantage} than the next best."
-    return f'The model "{second.name}" does as well.'
+def _why_not_merged(merged: RemedyModel, deletion: RemedyModel) -> str | None:
+    """What makes a deletion better than merging, if anything does."""
+    if _is_less_reliable(deletion, merged):
+        return None
+    if merged.dependent:
+        return "Merging leaves dependence, and deleting does not."
+    # Items that it leaves together may still inflate its reliability, unseen.
+    keeps_one = all(len({*its} - {*deletion.deleted}) == 1 for its in merged.merged.values())
+    if keeps_one and _is_less_reliable(merged, deletion):
+        return "Merging costs more reliability than deleting."
+    if not deletion.failures and merged.merged.keys() & merged.misfitting:
+        return "A merged item misfits, whereas the shorter scale passes every check."
+    return None
 
 
-def recommend(models: Sequence[RemedyModel]) -> Recommendation:
-    """Choose among the models, of which the first is the original."""
-    original, best = models[0], min(models, key=rank)
-    rivals = [model for model in models if model is not best]
-    if best.failures:
-        reasons = [f"It {'has' if best is original else 'still has'} {_faults(best)}."]
-        if rivals:
-            reasons.append(_why_closest(best, min(rivals, key=rank)))
-    else:
-        reasons = _why_it_wins(best, rivals)
+def _choose(models: Sequence[RemedyModel]) -> tuple[RemedyModel, str]:
+    original = models[0]
+    merged = next((model for model in models if model.kind == "merged"), None)
+    confirmed = {item for pair in original.dependent if pair.flagged for item in pair.items}
+    deletions = [model for model in models if model.deleted and confirmed >= set(model.deleted)]
+    for deletion in sorted(deletions, key=_rank):
+        if deletion.overstated or len(deletion.deleted) > MOST_DELETED * len(original.items):
+            continue
+        if merged and (reason := _why_not_merged(merged, deletion)):
+            return deletion, reason
+        if not merged and not _is_less_reliable(deletion, original):
+            return deletion, "The items cannot be merged."
+    if merged:
+        return merged, "Merging keeps every item's content."
+    return original, "The items cannot be merged, and no deletion ends the dependence cheaply."
+
+
+def _cost(best: RemedyModel, models: Sequence[RemedyModel]) -> list[str]:
+    """The reliability of the choice, beside that of the original and of the other repair."""
+    original, sentences = models[0], []
     if best is not original:
-        reasons.append(f"The original has {_faults(original)}.")
-    return Recommendation(best.name, not best.failures, tuple(reasons))
+        inflated = ", when dependence inflated it" * (original.reliability > best.reliability)
+        sentences.append(
+            f"Reliability is {best.reliability:.2f} after the repair, against "
+            f"{original.reliability:.2f} before it{inflated}."
+        )
+    if best.deleted:
+        sentences += [f"Merging would leave {m.reliability:.2f}." for m in models if m.merged]
+    elif rival := best_deletion(models):
+        left = (
+            "some dependence" if rival.overstated else f"a reliability of {rival.reliability:.2f}"
+        )
+        sentences.append(f"Deleting {counted(len(rival.deleted), 'item')} would leave {left}.")
+    return sentences
+
+
+def recommend(models: Sequence[RemedyModel], needs_repair: bool) -> Recommendation:
+    """Choose among the models, of which the first is the original."""
+    if not needs_repair:
+        return Recommendation(models[0].name, not models[0].failures, ("Nothing needs repair.",))
+    best, reason = _choose(models)
+    return Recommendation(best.name, not best.failures, (reason, *_cost(best, models)))

@@ -1,13 +1,13 @@
 """The ways to repair dependent pairs: delete an item of each, or merge them into summed items."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from q3dist import limits
-from q3dist.arrays import MISSING, Flags, Floats, Scores
+from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores
 from q3dist.errors import InputError
 from q3dist.responses.coherence import check_linked
 from q3dist.responses.model import Responses
@@ -15,6 +15,7 @@ from q3dist.wording import counted, listing
 
 Kind = Literal["original", "deletion", "merged"]
 Pairs = Sequence[tuple[int, int]]
+ItemSets = Sequence[tuple[int, ...]]
 
 MOST_DELETIONS = 256
 
@@ -36,6 +37,9 @@ class Repair(NamedTuple):
                 scores[:, at] = np.where((parts == MISSING).any(axis=1), MISSING, parts.sum(axis=1))
         return scores
 
+    def max_scores(self, responses: Responses) -> Ints:
+        return np.array([responses.max_scores[list(members)].sum() for members in self.members])
+
     def apply(self, responses: Responses) -> tuple[Responses, Flags]:
         """The repaired responses, and which persons still have an answer.
 
@@ -49,7 +53,7 @@ class Repair(NamedTuple):
         if len(self.items) < limits.MIN_ITEMS:
             left = counted(len(self.items), "item")
             raise InputError(f"It leaves {left}, and at least {limits.MIN_ITEMS} are needed.")
-        tops = np.array([responses.max_scores[list(members)].sum() for members in self.members])
+        tops = self.max_scores(responses)
         if tops.max() >= limits.MAX_CATEGORIES:
             raise InputError(
                 f"The sum of {counted(len(self.members[tops.argmax()]), 'item')} has "
@@ -72,12 +76,13 @@ def unchanged(items: Sequence[str]) -> Repair:
     return Repair("original", "original", tuple(items), tuple((at,) for at in range(len(items))))
 
 
-def merging(items: Sequence[str], pairs: Pairs, taken: Iterable[str] = ()) -> Repair:
-    """Sum the pairs, and chains of pairs together. No sum gets a name that is `taken`."""
+def merging(responses: Responses, item_sets: ItemSets) -> Repair:
+    """Sum each set of items; sets that share an item make one sum."""
+    items, taken = responses.items, responses.other_columns
     group_of = np.arange(len(items))
-    for pair in pairs:
-        first, second = sorted(group_of[list(pair)])
-        group_of[group_of == second] = first
+    for item_set in item_sets:
+        joined = group_of[list(item_set)]
+        group_of[np.isin(group_of, joined)] = joined.min()
     members = tuple(tuple(np.flatnonzero(group_of == at).tolist()) for at in np.unique(group_of))
     names, in_use = [], {name.casefold() for name in (*items, *taken)}
     for group in members:

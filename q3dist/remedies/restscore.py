@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from math import erfc, isfinite, nan, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
-from q3dist.remedies.score_groups import ScoreGroups
+from q3dist.remedies.given_totals import GivenTotals
 
 # With fewer answers outside an item's commonest category, its gamma is far from normal.
 _FEWEST_OTHER_ANSWERS = 5
@@ -67,7 +68,7 @@ class _Tables:
     tables are prorated alike, so the test holds for any pattern of missing answers.
     """
 
-    def __init__(self, groups: ScoreGroups) -> None:
+    def __init__(self, groups: GivenTotals) -> None:
         tops = groups.fit.layout.tops
         self.tops, self.totals, self.reach = tops, groups.totals, groups.answered @ tops
         self.shape = len(tops), int(tops.max()) + 1, int(tops.sum()) + 1
@@ -85,7 +86,12 @@ class _Tables:
         return gammas, np.append(slopes, 0)
 
 
-def _variances(groups: ScoreGroups, tables: _Tables, slopes: Floats) -> Floats:
+def _real_product(left: NDArray[np.complex128], right: NDArray[np.complex128]) -> Floats:
+    """The real part of ``left.T @ right``, in half the operations."""
+    return np.asarray(np.vstack((left.real, -left.imag)).T @ np.vstack((right.real, right.imag)))
+
+
+def _variances(groups: GivenTotals, tables: _Tables, slopes: Floats) -> Floats:
     """The variance of each linearized gamma that is left after regression on the cell counts."""
     item, score = groups.cells
     firsts, cells = np.flatnonzero(np.diff(item, prepend=-1)), np.arange(len(item))
@@ -104,8 +110,8 @@ def _variances(groups: ScoreGroups, tables: _Tables, slopes: Floats) -> Floats:
         of_cells += expected.T @ chances
         weighted = (shares * (sizes * weights)[:, :, None]).reshape(-1, len(item))
         of_items = np.add.reduceat(shares * effects[:, None, :], firsts, axis=2)
-        together += (shares.reshape(-1, len(item)).T @ weighted).real
-        across += (of_items.reshape(-1, len(firsts)).T @ weighted).real
+        together += _real_product(shares.reshape(-1, len(item)), weighted)
+        across += _real_product(of_items.reshape(-1, len(firsts)), weighted)
     # Two cells of one item exclude each other, which the product of shares does not know.
     together[item[:, None] == item] = 0
     together[cells, cells], across[item, cells] = counts, within
@@ -117,7 +123,7 @@ def _variances(groups: ScoreGroups, tables: _Tables, slopes: Floats) -> Floats:
 
 
 def item_restscore_fit(
-    names: Sequence[str], scores: Scores, groups: ScoreGroups
+    names: Sequence[str], scores: Scores, groups: GivenTotals
 ) -> tuple[RestscoreFit, ...]:
     """Test every item. The groups' fit is by full conditional ML, as the standard errors assume."""
     tables = _Tables(groups)

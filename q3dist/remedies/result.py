@@ -10,7 +10,8 @@ from q3dist.displayed import Displayed
 from q3dist.errors import InputError, Setting
 from q3dist.remedies.information import Trait
 from q3dist.remedies.model import RemedyModel
-from q3dist.remedies.recommendation import Recommendation
+from q3dist.remedies.recommendation import Recommendation, best_deletion
+from q3dist.remedies.steps import Merger
 from q3dist.responses.model import ReadingSummary, Responses
 from q3dist.responses.selection import Names
 from q3dist.version import METHOD_VERSION, __version__
@@ -28,10 +29,14 @@ class RemedyComparison(Displayed):
     ----------
     recommendation
         The favoured model's name, whether it fits, and the reasons. See also `favoured`.
+    needs_repair
+        Whether there is dependence of consequence; if the user named items, among those.
     pairs, pairs_named
-        The pairs to repair, and whether the user named them or `analyze` confirmed them.
+        The pairs that the deletions break, and whether the user named the items to repair.
+    testlets, steps
+        The user's testlets; or else how the merged scale was found, step by step.
     models
-        The original, the deletions, and last the merged scale.
+        The original, the deletions, and last the merged scale. See also `leading`.
     skipped
         By name, why a model could not be fitted.
     deletions_possible, deletions_tried
@@ -45,8 +50,11 @@ class RemedyComparison(Displayed):
     kind: ClassVar[str] = "remedies"
 
     recommendation: Recommendation
+    needs_repair: bool
     pairs: tuple[tuple[str, str], ...]
     pairs_named: bool = field(repr=False)
+    testlets: Mapping[str, tuple[str, ...]] = field(repr=False)
+    steps: tuple[Merger, ...] = field(repr=False)
     models: tuple[RemedyModel, ...] = field(repr=False)
     skipped: Mapping[str, str] = field(repr=False)
     deletions_possible: int | None = field(repr=False)
@@ -62,6 +70,12 @@ class RemedyComparison(Displayed):
     @property
     def favoured(self) -> RemedyModel:
         return next(model for model in self.models if model.name == self.recommendation.model)
+
+    @property
+    def leading(self) -> list[RemedyModel]:
+        """The models that reports show: the original, the merged scale and the best deletion."""
+        deletion = self.favoured if self.favoured.deleted else best_deletion(self.models)
+        return [model for model in self.models if not model.deleted] + [*filter(None, [deletion])]
 
     @property
     def locations(self) -> Floats:
@@ -97,14 +111,23 @@ class RemedyComparison(Displayed):
 
         return repaired_frame(self.responses, self.model(model).repair)
 
+    def repaired_file(self, model: str | int | None = None) -> "pd.DataFrame":
+        """`repaired` as it is saved: with a column for the index, if only that names persons."""
+        from q3dist.remedies.repaired_data import with_identities
+
+        return with_identities(self.repaired(model), self.responses)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types, with None for what is untested. It holds no person's data."""
         analysis = self.original.analysis
         record: dict[str, Any] = to_json_types(
             {
                 "recommendation": asdict(self.recommendation),
+                "needs_repair": self.needs_repair,
                 "pairs": self.pairs,
                 "pairs_named": self.pairs_named,
+                "testlets": self.testlets,
+                "steps": [asdict(merger) for merger in self.steps],
                 "models": [model.record() for model in self.models],
                 "skipped": self.skipped,
                 "deletions": {"possible": self.deletions_possible, "tried": self.deletions_tried},

@@ -60,12 +60,6 @@ def resolve_testlets(
     else:
         raise InputError(_TESTLETS, f" takes a file, a block size or name patterns, not {spec!r}.")
     _check_disjoint(groups, names.names)
-    for name, members in groups.items():
-        if len(members) == 1:
-            raise InputError(
-                f"Testlet {name} has one item, {names.names[members[0]]}, so it cannot be "
-                "identified. Leave it out of the map: items may be in no testlet."
-            )
     testlets = {
         name: tuple(sorted(kept[member] for member in members if member in kept))
         for name, members in groups.items()
@@ -99,10 +93,10 @@ def parse_testlets(text: str) -> int | dict[str, Selection]:
     return groups
 
 
-def resolve_pairs(spec: PairSpec, items: Responses | Sequence[str]) -> list[tuple[int, int]]:
-    """Find pairs of items, from ``[("A1", "A2")]``, ``"A1+A2,B1+B2"`` or ``"A1,A2;B1,B2"``.
+def resolve_pairs(spec: PairSpec, items: Responses | Sequence[str]) -> list[tuple[int, ...]]:
+    """Find pairs or larger sets of items: ``[("A1", "A2")]``, ``"A1+A2,B1+B2+B3"``, ``"A1,A2;B*"``.
 
-    Returns their positions, the lower first, in the order given and without repeats.
+    Returns their positions, rising within each, in the order given and without repeats.
     """
     kept, names = _names(items)
     if isinstance(spec, str):
@@ -114,13 +108,13 @@ def resolve_pairs(spec: PairSpec, items: Responses | Sequence[str]) -> list[tupl
     pairs = []
     for pair in spec:
         members = names.select(_pair_ends(pair, names) if isinstance(pair, str) else pair, "pairs")
-        if len(members) != 2 or members[0] == members[1]:
-            raise InputError(_PAIRS, f": {excerpt(str(pair))} is not two items, as in A1+A2.")
+        if len(members) < 2 or len(set(members)) < len(members):
+            problem = f": {excerpt(str(pair))} needs two or more different items, as in A1+A2."
+            raise InputError(_PAIRS, problem)
         for member in members:
             if member not in kept:
                 raise InputError(_PAIRS, f": {names.names[member]} does not vary and was left out.")
-        first, second = sorted(kept[member] for member in members)
-        pairs.append((first, second))
+        pairs.append(tuple(sorted(kept[member] for member in members)))
     return list(dict.fromkeys(pairs))
 
 

@@ -52,7 +52,7 @@ def test_dependence_that_a_sum_absorbs_exactly_favours_merging():
     # Thinning by a factor that involves no trait gives a log-linear Rasch model.
     frame = frame[(frame.Q2 == frame.Q3) | (np.random.default_rng(1).random(3000) < 0.35)]
     result = remedies(frame)
-    assert headline(result) == "The evidence favours merging into Q2+Q3 (model 4)."
+    assert headline(result) == "The evidence favours merging into Q2+Q3."
 
 
 def test_without_dependence_the_original_stands_alone():
@@ -61,7 +61,8 @@ def test_without_dependence_the_original_stands_alone():
     assert headline(result).startswith("No dependent pair was found")
     named = remedies(frame_of(2), "Q1+Q2")
     assert len(named.models) == 4
-    assert headline(named) == "The evidence favours the original scale (model 1)."
+    assert named.favoured is named.original
+    assert headline(named).startswith("The named items show no dependence")
 
 
 def test_it_admits_when_no_model_fits():
@@ -69,7 +70,8 @@ def test_it_admits_when_no_model_fits():
     frame["Q5"] = frame.Q5.sample(frac=1, random_state=0).to_numpy()
     result = remedies(frame)
     assert not result.recommendation.fits
-    assert headline(result).startswith("No model fits.")
+    assert result.favoured.merged == {"Q2+Q3": ("Q2", "Q3")}
+    assert "still does not fit the Rasch model" in " ".join(explanations(result))
     assert "Q5" in result.favoured.misfitting
 
 
@@ -127,7 +129,7 @@ def test_deletions_are_bounded_and_start_with_the_worst_items():
     assert repairs[0].items == tuple(str(at) for at in range(0, 60, 2))
     result = remedies(frame_of(), "Q1+Q2,Q3+Q4,Q5+Q6", max_deletions=2)
     assert len(result.models) == 4
-    assert any(line.startswith("Tried 2 of 8 ways") for line in explanations(result))
+    assert any(line.startswith("Of 8 ways") for line in notes(result))
 
 
 def booklets():
@@ -161,17 +163,19 @@ def test_a_grouping_column_is_never_an_item(column):
     labels = pd.Series(np.arange(600) % 2, dtype="Int64").mask(frame.index < 10)
     frame.loc[labels.eq(1).fillna(False) & (frame.index % 3 == 0), "Q1"] = 0
     result = remedies(frame.assign(**{column: labels}), [], group=column.upper())
-    test = result.original.andersen
+    test = result.original.andersen_group
+    assert result.original.andersen == remedies(frame, []).original.andersen
+    assert result.original.failures[-1] == "group"
     assert result.original.items == tuple(frame)
     assert test.groups == {"0": 295, "1": 295}
     assert test.p_value < 0.01
-    assert remedies(frame, [], group=labels).original.andersen.statistic == test.statistic
+    assert remedies(frame, [], group=labels).original.andersen_group.statistic == test.statistic
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"group": "nowhere"}, "not among the columns"),
+        ({"group": "nowhere"}, "no column matches"),
         ({"group": [0, 1]}, "2 labels"),
         ({"group": range(600)}, "2 to 20 different"),
         ({"max_deletions": -1}, "max_deletions"),
@@ -229,8 +233,11 @@ def test_the_input_and_earlier_output_survive_mistakes(survey, cli):
     before, link, out = path.read_bytes(), path.with_name("link.csv"), path.with_name("out.csv")
     link.symlink_to(path)
     out.write_text("earlier")
+    assert "--overwrite" in cli("remedies", path, "--write", out).err
+    sideways = path.parent / "nowhere" / ".." / path.name
+    assert "is an input" in cli("remedies", path, "--write", sideways, "--overwrite").err
     assert "is an input" in cli("remedies", path, "--write", link).err
-    run = cli("remedies", path, "--replicates", 19, "--write", out, "--model", "99")
+    run = cli("remedies", path, "--replicates", 19, "--write", out, "--overwrite", "--model", "99")
     assert run.code == 2
     assert "1 (original)" in run.err
     assert (path.read_bytes(), out.read_text()) == (before, "earlier")
@@ -242,12 +249,14 @@ def test_the_terminal_opens_with_the_verdict_and_notes_the_selection(tmp_path, c
     text = " ".join(cli("remedies", path, "--replicates", 199).out.split())
     assert text.startswith("The evidence favours")
     assert "[red]Q2 & Q3" in text
-    assert "follow selection" in text
+    assert "Confirm a repair in new data" in text
 
 
 def test_labels_stay_with_their_rows_when_a_row_is_empty():
     frame, labels = frame_of().astype(float), np.arange(600) % 3
     frame.iloc[4] = np.nan
-    expected = remedies(frame.assign(site=labels), [], group="site").original.andersen
+    expected = remedies(frame.assign(site=labels), [], group="site").original.andersen_group
     for data in frame.set_axis(range(600, 0, -1)), frame.to_numpy():
-        assert remedies(data, [], group=labels).original.andersen.statistic == expected.statistic
+        assert (
+            remedies(data, [], group=labels).original.andersen_group.statistic == expected.statistic
+        )

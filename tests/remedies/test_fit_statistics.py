@@ -15,9 +15,10 @@ from plain_rasch import (
 
 import q3dist
 from q3dist.engine.fitting import fit_conditional
-from q3dist.remedies.andersen import Split, andersen_test, median_split
+from q3dist.explanations.labels import Split
+from q3dist.remedies.andersen import andersen_test, median_split
+from q3dist.remedies.given_totals import GivenTotals
 from q3dist.remedies.restscore import item_restscore_fit
-from q3dist.remedies.score_groups import ScoreGroups
 
 DATA = Path(__file__).with_name("data")
 ERM = pd.read_csv(DATA / "erm.tsv", sep="\t")
@@ -32,14 +33,14 @@ def simulate(seed, tops, persons, *, missing=0.0, targeting=0.0, spread=1.0):
 
 def prepare(scores, tops):
     names = [f"I{item}" for item in range(len(tops))]
-    return names, scores, ScoreGroups(fit_conditional(scores, np.array(tops)))
+    return names, scores, GivenTotals(fit_conditional(scores, np.array(tops)))
 
 
 @pytest.mark.parametrize("case", list(ERM.itertuples()), ids=list(ERM.file + "-" + ERM.split))
 def test_andersen_agrees_with_erm(case):
     group = "group" if case.split == "group" else None
     result = q3dist.compare_remedies(DATA / case.file, [], group=group, items="Q*", replicates=19)
-    test = result.original.andersen
+    test = result.original.andersen_group or result.original.andersen
     assert test.statistic == pytest.approx(case.statistic, abs=2e-3)
     assert test.p_value == pytest.approx(case.p_value, abs=1e-4)
     assert test.df == case.df

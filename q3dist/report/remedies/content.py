@@ -4,178 +4,191 @@ from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report import methods
 from q3dist.report.analysis import content as of_analysis
-from q3dist.report.analysis.methods import pair_sentences, q3_sentences
 from q3dist.report.analysis.verdict import notes as analysis_notes
-from q3dist.report.content import Illustration, Report, Section, Table
+from q3dist.report.content import Illustration, Part, Report, Section, Table
 from q3dist.report.numbers import decimal, p_value, rest_note, tail_p_value
-from q3dist.report.remedies import figures, verdict
-from q3dist.wording import counted
+from q3dist.report.remedies import figures, paragraphs, verdict
 
-_MOST_ITEMS = 15
-_MODEL_COLUMNS = 6
-
-
-def _title(result: RemedyComparison, model: RemedyModel) -> str:
-    return f"{result.models.index(model) + 1}. {figures.short_name(model)}"
+_MOST_ITEMS = 30  # a longer scale lists only the items that misfit
+_WHAT_REPAIRS_ARE = (
+    "Two items are dependent if they share something beyond the measured trait. There are two "
+    "repairs: merge the dependent items into one whose score is their sum (a subtest), or delete "
+    "one item of each pair. Each repaired scale is fitted and tested afresh."
+)
 
 
 def _models_table(result: RemedyComparison) -> Table:
-    def row(model: RemedyModel) -> dict[str, str]:
-        shape = "({})" if model.dependent else "{}"
+    def column(model: RemedyModel) -> dict[str, str]:
+        shape = "({})" if model.overstated else "{}"
+        tests = {"score": model.andersen}
+        if model.andersen_group:
+            tests[f"{model.andersen_group.split} "] = model.andersen_group
         return {
-            "Model": _title(result, model),
+            "Model number": str(result.models.index(model) + 1),
+            "Items": f"{len(model.items):,}",
             "Dependent pairs": f"{len(model.dependent):,}",
-            "Misfits": f"{len(model.misfitting):,}",
-            "Andersen p": tail_p_value(model.andersen.all_items.p_value),
+            "Misfitting items": f"{len(model.misfitting):,}",
+            **{f"Andersen p, by {x}": tail_p_value(tests[x].all_items.p_value) for x in tests},
             "Information": shape.format(decimal(model.information.mean, 2)),
             "Reliability": shape.format(decimal(model.reliability, 2)),
             "Fits": "no" if model.failures else "yes",
         }
 
-    several = len(result.models) > 1
-    shaded = "favoured" if result.recommendation.fits else "closest"
+    columns = {model.title: column(model) for model in result.leading}
     return Table(
         "The models side by side",
-        [row(model) for model in result.models],
-        "A model fits if it has no dependent pair, no misfitting item, and Andersen's test of all "
-        "items does not reject it."
-        + " Dependence inflates the numbers in brackets." * any(m.dependent for m in result.models)
-        + f" The {shaded} model is shaded." * several,
-        words=("Fits",),
-        stressed=[several and model is result.favoured for model in result.models],
+        [
+            {"": name.strip(), **{title: cells[name] for title, cells in columns.items()}}
+            for name in columns[result.original.title]
+        ],
+        "A model fits if it has no dependent pair and no misfitting item, and Andersen's test does "
+        "not reject it. Information is the mean over persons, on the original's logits.",
+    )
+
+
+def _steps_table(result: RemedyComparison, top: int | None) -> Table:
+    return Table(
+        "The steps of merging",
+        [
+            {
+                "Step": str(merger.step),
+                "Merged": " with ".join(merger.items),
+                "Q3": decimal(merger.q3, 2),
+                "Above chance": decimal(merger.excess, 2),
+                "Reliability": decimal(merger.reliability, 2),
+            }
+            for merger in result.steps
+            if len(result.steps) <= (top or len(result.steps))
+        ],
+        "Each step merges the pairs that are the strongest of both their items. Q3 is that before "
+        "the step, and reliability that after it.",
+        words=("Merged",),
+    )
+
+
+def _item_table(result: RemedyComparison, top: int | None) -> Table:
+    """P-values by item and model, as in the paper. The terminal lists only items that misfit."""
+    heading, titles = "Item fit, p", [model.title for model in result.leading]
+    rows: dict[str, dict[str, str]] = {}
+    worst: dict[str, float] = {}
+    for model in result.leading:
+        misfitting = set(model.misfitting)
+        for fit in model.item_fit:
+            blank = {heading: verdict.item_name(result, fit.item)} | dict.fromkeys(titles, "")
+            cell = tail_p_value(fit.p_value)
+            if fit.item in misfitting:
+                cell = f"{'steep' if fit.observed > fit.expected else 'flat'}, {cell}"
+                worst[fit.item] = max(worst.get(fit.item, 0), abs(fit.z))
+            rows.setdefault(fit.item, blank)[model.title] = cell
+    shown = set(sorted(worst, key=lambda item: -worst[item])[:top])
+    if top is None and len(rows) <= _MOST_ITEMS:
+        shown = set(rows)
+    return Table(
+        "Item fit",
+        [row for item, row in rows.items() if item in shown],
+        "Each item's correlation (gamma) with the sum of the other items, against what the model "
+        "expects. An item misfits, allowing for the number of items, if it discriminates more "
+        "(steep) or less (flat) than the others." + rest_note(len(shown), len(rows), "items"),
     )
 
 
 def _tests_table(result: RemedyComparison) -> Table:
     return Table(
-        "Andersen's test and Q3,* in each model",
+        "Andersen's test",
         [
             {
-                "Model": _title(result, model),
-                "Andersen": decimal(model.andersen.statistic, 1),
-                "df": f"{round(model.andersen.df, 1):g}",
-                "p": tail_p_value(model.andersen.p_value),
-                "p, all items": tail_p_value(model.andersen.all_items.p_value),
-                "Q3,*": decimal(model.analysis.q3_star.observed),
-                "Critical": decimal(model.analysis.q3_star.critical_value),
-                "p of Q3,*": p_value(model.analysis.q3_star.p_value),
+                "Model": model.title,
+                "Groups": test.split,
+                "LR": decimal(test.all_items.statistic, 1),
+                "df": decimal(test.all_items.df, 1),
+                "LR, eRm": decimal(test.statistic, 1),
+                "df, eRm": f"{round(test.df, 1):g}",
+                "p, eRm": tail_p_value(test.p_value),
+                "p": tail_p_value(test.all_items.p_value),
             }
-            for model in result.models
+            for model in result.leading
+            for test in filter(None, (model.andersen, model.andersen_group))
         ],
-        "Andersen's test asks whether the items work alike in groups of persons. Q3,* is the "
-        "largest residual correlation less their mean. A small p speaks against the model, "
-        "but the verdict goes by the flagged pairs, not by Q3,*.",
-        details=("p, all items", "Critical"),
+        "The test asks whether the items work alike in groups of persons. The verdict uses the "
+        "form that keeps every item and allows for rare categories. eRm's form leaves out the "
+        "items with a category that some group never used.",
+        words=("Groups",),
+        details=("LR, eRm", "df, eRm", "p, eRm"),
     )
 
 
-def _item_table(result: RemedyComparison, top: int) -> Table:
-    """P-values by item and model, as in the paper. A long scale shows its worst items."""
-    models = verdict.leading_models(result, _MODEL_COLUMNS)
-    rows: dict[str, dict[str, str]] = {}
-    worst: dict[str, float] = {}
-    for model in models:
-        for fit in model.item_fit:
-            mark = (" +" if fit.observed > fit.expected else " -") * (fit.item in model.misfitting)
-            row = rows.setdefault(fit.item, {"Item-restscore p": verdict.short(fit.item)})
-            row[f"Model {result.models.index(model) + 1}"] = tail_p_value(fit.p_value) + mark
-            if model in (result.original, result.favoured) and abs(fit.z) > worst.get(fit.item, 0):
-                worst[fit.item] = abs(fit.z)
-    shown = sorted(rows, key=lambda item: -worst.get(item, 0))[:top]
-    blank = {"Item-restscore p": ""} | {f"Model {result.models.index(m) + 1}": "" for m in models}
+def _largest_table(result: RemedyComparison) -> Table:
+    tests = {model.title: model.analysis.q3_star for model in result.leading}
     return Table(
-        "Item fit in each model",
-        [blank | row for item, row in rows.items() if item in shown],
-        "Each item's correlation (gamma) with the sum of the other items, tested against what the "
-        "model expects." + rest_note(len(shown), len(rows), "items"),
+        "The largest residual correlation in each model",
+        [
+            {
+                "Model": title,
+                "Q3,*": decimal(test.observed),
+                "Critical value": decimal(test.critical_value),
+                "p": p_value(test.p_value),
+            }
+            for title, test in tests.items()
+        ],
+        "Q3,* is the largest Q3 less the mean Q3. It also responds to misfit and to very weak "
+        "dependence, so the verdict goes by the pairs.",
     )
 
 
-def _spelt_out(result: RemedyComparison) -> list[str]:
-    lines = []
-    for number, model in enumerate(result.models, start=1):
-        if model.merged:
-            lines.append(
-                f"Model {number} sums {'; '.join(map(' + '.join, model.merged.values()))}."
-            )
-        elif figures.short_name(model) != model.name:
-            lines.append(f"Model {number} goes without {'; '.join(model.deleted)}.")
-    return [" ".join(lines)] if lines else []
+def _wording_table(result: RemedyComparison) -> Table:
+    """What the repaired items ask, since their content has the last word."""
+    labels, models = result.reading.item_labels, result.leading
+    items = [item for model in models for parts in model.merged.values() for item in parts]
+    items += [item for model in models for item in model.deleted]
+    rows = [{"Item": x, "Wording": labels[x]} for x in dict.fromkeys(items) if x in labels]
+    return Table("The items concerned", rows, words=("Wording",))
 
 
 def report(result: RemedyComparison, top: int | None) -> Report:
     original, repaired = result.original.analysis, figures.repaired(result)
-    models, notes = _models_table(result), verdict.notes(result)
-    fit: list[Table | str] = [_tests_table(result), _item_table(result, top or _MOST_ITEMS)]
-    if any(model.misfitting for model in result.models):
-        fit.append("Misfit, allowing for the number of items: + gamma is too high, - too low.")
-    curves = "Higher is more precise. A dashed curve is inflated by dependence that remains."
-    if len(result.models) > figures.MOST_CURVES:
-        curves += " Only the best deletions are drawn."
-    information = Illustration(["information"], "Test information of each model", curves)
-    what_repairs_are = (
-        "Two items are dependent if they share something beyond the measured trait. There are two "
-        "repairs: delete one item of each pair, or merge the dependent items into one whose score "
-        "is their sum. Each repaired scale is fitted and tested afresh."
+    models, steps, items = (
+        _models_table(result),
+        _steps_table(result, top),
+        _item_table(result, top),
     )
-    of = f" in model {_title(result, result.favoured)}"
-    after = [of_analysis.heat_map(repaired, "heat_map_repaired", of)] if repaired else []
-    of_models = [note for note in notes if note not in result.reading.notes]
+    notes = verdict.notes(result)
+    curves = "Higher is more precise. A dashed curve is inflated by dependence."
+    information = Illustration(["information"], "Test information", curves)
+    where: list[Part] = [
+        of_analysis.WHAT_Q3_IS,
+        of_analysis.heat_map(original, of=" in the original scale"),
+        *of_analysis.own_nulls(original),
+        *(
+            [of_analysis.heat_map(repaired, "heat_map_repaired", " after repair")]
+            if repaired
+            else []
+        ),
+        _largest_table(result),
+    ]
+    sections = {
+        "Which repair is best?": [
+            *(_WHAT_REPAIRS_ARE, models, steps, _wording_table(result), information),
+            *notes,
+        ],
+        "How well do the models fit?": [items, _tests_table(result)],
+        "Where is the dependence?": where,
+    }
+    data_notes = [*analysis_notes(original), *verdict.technical_notes(result)]
     return Report(
         title="Repairing local dependence",
         subject=methods.subject(result.reading),
         headline=verdict.headline(result),
         explanations=verdict.explanations(result),
-        summary=[models, *fit, information],
-        footnotes=[*notes, of_analysis.settings_line(original)],
+        summary=_filled([models, steps, items, information]),
+        footnotes=[*notes, *result.reading.notes, of_analysis.settings_line(original)],
         sections=[
-            Section("Which repair is best?", [what_repairs_are, models, information]),
-            Section("How well does each model fit?", fit),
-            Section("Notes on the comparison", [*_spelt_out(result), *of_models]),
-            Section(
-                "Where is the dependence?",
-                [
-                    of_analysis.WHAT_Q3_IS,
-                    of_analysis.heat_map(original, of=" in the original scale"),
-                    *of_analysis.own_nulls(original),
-                    *after,
-                ],
-            ),
-            of_analysis.scale_section(original, "Is the original's largest Q3 more than chance?"),
-            of_analysis.targeting_section(
-                original, "How well do the original items suit the persons?", information=False
-            ),
-            methods.data_section(result.reading, analysis_notes(original)),
+            *(Section(title, _filled(parts)) for title, parts in sections.items()),
+            methods.data_section(result.reading, data_notes),
         ],
-        methods=_methods(result),
+        methods=paragraphs.methods(result),
+        results=paragraphs.results(result),
     )
 
 
-def _methods(result: RemedyComparison) -> list[str]:
-    original = result.original.analysis
-    sentences = [
-        methods.data_sentence(result.reading, "Local dependence and its repair were examined"),
-        *q3_sentences(original),
-        *pair_sentences(original),
-    ]
-    deletions = sum(model.kind == "deletion" for model in result.models)
-    rivals = [f"{counted(deletions, 'way')} of deleting items"] * bool(deletions)
-    rivals += ["merging dependent items into their sums" for m in result.models if m.merged]
-    if rivals:
-        pairs = counted(len(result.pairs), f"{'named' if result.pairs_named else 'flagged'} pair")
-        sentences.append(
-            f"To repair the {pairs}, the original scale was compared with "
-            f"{' and with '.join(rivals)}, each with a bootstrap of its own."
-        )
-    sentences.append(
-        "Fit was assessed by comparing observed and expected item-restscore gamma coefficients "
-        "(Kreiner, 2011), with Bonferroni's adjustment, and by the conditional likelihood-ratio "
-        f"test (Andersen, 1973), with persons grouped by {result.original.andersen.split}, all "
-        "items kept, and degrees of freedom that allow for rare categories."
-    )
-    if rivals:
-        sentences.append(
-            "Test information was compared after giving the trait the same mean and standard "
-            "deviation in every model. The repairs were chosen and tested on the same data."
-        )
-    return sentences
+def _filled(parts: list[Part]) -> list[Part]:
+    return [part for part in parts if not isinstance(part, Table) or part.rows]

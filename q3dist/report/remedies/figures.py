@@ -1,47 +1,35 @@
 """The information curves of the original scale and of its repairs."""
 
-from itertools import cycle
 from typing import TYPE_CHECKING
 
 from q3dist.diagnostics.result import Analysis
-from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report import drawing
 from q3dist.report.analysis import figures as of_analysis
 from q3dist.report.content import Chart
-from q3dist.report.drawing import BLUE, GREEN, INK, ORANGE, PURPLE, SMALL, VERMILION, WIDTH
-from q3dist.report.remedies.verdict import leading_models
-from q3dist.wording import counted
+from q3dist.report.drawing import BLUE, INK, SMALL, VERMILION, WIDTH
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CURVES = 6
-_LONGEST_NAME = 30
-_LOOKS = ((INK, ""), (BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "D"), (PURPLE, "v"))
-
-
-def short_name(model: RemedyModel) -> str:
-    """The model's name, unless that is a long list of deleted items."""
-    fits = len(model.name) <= _LONGEST_NAME
-    return model.name if fits else f"without {counted(len(model.deleted), 'item')}"
+_LOOKS = ((INK, ""), (BLUE, "o"), (VERMILION, "s"))
 
 
 def _draw(result: RemedyComparison, ax: "Axes") -> None:
-    models = leading_models(result, MOST_CURVES)
-    names = [drawing.labels([short_name(model)], _LONGEST_NAME)[0] for model in models]
-    for at, (model, name, (colour, marker)) in enumerate(zip(models, names, cycle(_LOOKS))):
-        favoured = model is result.favoured and len(models) > 1 and result.recommendation.fits
+    models = result.leading
+    names = drawing.labels([model.title for model in models], 32)
+    for at, (model, name, (colour, marker)) in enumerate(zip(models, names, _LOOKS, strict=False)):
+        favoured = model is result.favoured and len(models) > 1
         ax.plot(
             result.locations,
             model.information.values,
             color=colour,
-            ls="--" if model.dependent else "-",
+            ls="--" if model.overstated else "-",
             lw=2.2 if favoured else 1.2,
             marker=marker,
             ms=4,
             markevery=(2 * at, 12),
-            label=f"{result.models.index(model) + 1}. {name}{' (favoured)' * favoured}",
+            label=f"{name}{' (favoured)' * favoured}",
         )
     mean, sd = result.trait
     ax.axvspan(

@@ -4,9 +4,14 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from q3dist.remedies.andersen import AndersenTest
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report.analysis import tables as tables_analysis
 from q3dist.report.remedies import verdict
+
+
+def _chi_square(prefix: str, test: AndersenTest | None) -> dict[str, float]:
+    return {f"{prefix}_{key}": x for key, x in asdict(test.all_items).items()} if test else {}
 
 
 def models(result: RemedyComparison) -> pd.DataFrame:
@@ -21,7 +26,8 @@ def models(result: RemedyComparison) -> pd.DataFrame:
             "andersen_statistic": model.andersen.statistic,
             "andersen_df": model.andersen.df,
             "andersen_p_value": model.andersen.p_value,
-            **{f"all_items_{key}": x for key, x in asdict(model.andersen.all_items).items()},
+            **_chi_square("all_items", model.andersen),
+            **_chi_square("group", model.andersen_group),
             "n_misfitting": len(model.misfitting),
             "q3_star": model.analysis.q3_star.observed,
             "q3_star_critical_value": model.analysis.q3_star.critical_value,
@@ -29,10 +35,16 @@ def models(result: RemedyComparison) -> pd.DataFrame:
             "n_dependent": len(model.dependent),
             "mean_information": model.information.mean,
             "reliability": model.reliability,
-            "overstated": bool(model.dependent),
+            "overstated": model.overstated,
         }
         for number, model in enumerate(result.models, start=1)
     )
+
+
+def steps(result: RemedyComparison) -> pd.DataFrame | None:
+    rows = [(x.step, *x.items, x.q3, x.excess, x.reliability) for x in result.steps]
+    names = ["step", "item_1", "item_2", "q3", "excess", "reliability"]
+    return pd.DataFrame(rows, columns=names) if rows else None
 
 
 def item_fit(result: RemedyComparison) -> pd.DataFrame:
@@ -52,12 +64,15 @@ def _about(result: RemedyComparison) -> pd.DataFrame:
         **tables_analysis.settings(result.original.analysis),
     }
     return tables_analysis.about(
-        result.reading, entries, [*verdict.explanations(result), *verdict.notes(result)]
+        result.reading,
+        entries,
+        [*verdict.explanations(result), *verdict.notes(result), *result.reading.notes],
     )
 
 
 TABLES = {
     "models": models,
+    "steps": steps,
     "item_fit": item_fit,
     "information": information,
     "pairs": lambda result: tables_analysis.pairs(result.original.analysis),

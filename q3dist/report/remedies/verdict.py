@@ -1,121 +1,183 @@
 """`remedies` in plain sentences."""
 
+from collections.abc import Iterable
+
+from q3dist.diagnostics.findings import Pair
+from q3dist.errors import Message, Setting
 from q3dist.remedies.model import RemedyModel
-from q3dist.remedies.recommendation import rank
 from q3dist.remedies.repairs import MOST_DELETIONS
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report.numbers import first_few
 from q3dist.wording import counted, listing
 
-_LONGEST_SUM = 50
-_NAME_WIDTH = 22
+_LONGEST_SUM = 70
+_CAUSES = {
+    "other_pairs": "stronger pairs",
+    "discrimination": "unequal discrimination",
+    "group": "a difference between the groups",
+}
 
 
-def short(name: str) -> str:
-    return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + "…"
+def item_name(result: RemedyComparison, name: str) -> str:
+    """A sum is named after all its parts. For a testlet or a long sum, a shorter name."""
+    parts = next((m.merged[name] for m in result.models if name in m.merged), ())
+    for testlet, members in result.testlets.items():
+        if members == parts:
+            return f"testlet {testlet}"
+    is_long = len(parts) > 2 and len(name) > _LONGEST_SUM
+    return f"{parts[0]}+{len(parts) - 1} others" if is_long else name
 
 
-def _with_short_sums(result: RemedyComparison, sentence: str) -> str:
-    """A sum of many items is named after all of them, which would swamp a verdict."""
-    for model in result.models:
-        for name, parts in model.merged.items():
-            if len(parts) > 2 and len(name) > _LONGEST_SUM:
-                sentence = sentence.replace(name, f"{parts[0]} + {len(parts) - 1} others")
-    return sentence
+def item_names(result: RemedyComparison, names: Iterable[str], most: int = 8) -> str:
+    return listing((item_name(result, name) for name in names), most)
 
 
-def _action(model: RemedyModel) -> str:
-    if model.kind == "merged":
-        return f"merging into {listing(model.merged, 4)}"
-    return f"deleting {listing(model.deleted, 8)}" if model.deleted else "the original scale"
+def pair_names(result: RemedyComparison, pairs: Iterable[Pair], most: int = 6) -> str:
+    return first_few([" & ".join(item_name(result, x) for x in pair.items) for pair in pairs], most)
 
 
 def headline(result: RemedyComparison) -> str:
     """The verdict in one sentence."""
-    favoured, fits = result.favoured, result.recommendation.fits
-    if not result.pairs:
-        opening = "No pair was named" if result.pairs_named else "No dependent pair was found"
-        scale = "fits" if fits else "does not fit, though"
-        return f"{opening}, so there is nothing to repair. The original scale {scale}."
-    if len(result.models) == 1:
-        scale = "fits" if fits else "does not fit"
-        return f"No repair could be fitted. The original scale {scale}."
-    action = f"{_with_short_sums(result, _action(favoured))} ({_numbers(result, [favoured])})"
-    return f"The evidence favours {action}." if fits else f"No model fits. The closest is {action}."
+    favoured = result.favoured
+    if favoured.merged and set(favoured.merged.values()) == set(result.testlets.values()):
+        return (
+            f"The evidence favours merging each testlet into one item: {listing(result.testlets)}."
+        )
+    if favoured.merged:
+        return f"The evidence favours merging into {item_names(result, favoured.merged)}."
+    if favoured.deleted:
+        return f"The evidence favours deleting {listing(favoured.deleted)}."
+    if result.needs_repair:
+        return "There is local dependence, but no repair can be advised."
+    if result.pairs_named and len(result.models) + len(result.skipped) == 1:
+        return "No items were named, so there is nothing to repair."
+    if result.pairs_named:
+        return "The named items show no dependence of consequence, so they need no repair."
+    found = "No dependence of consequence" if favoured.slight else "No dependent pair"
+    return f"{found} was found, so there is nothing to repair."
+
+
+def _misfit(result: RemedyComparison, model: RemedyModel, most: int = 6) -> list[str]:
+    """A clause for each check, other than dependence, that the model fails."""
+    names, by_group = item_names(result, model.misfitting, most), model.andersen_group
+    clauses = {
+        "item_fit": f"{names} misfit{'s' * (len(model.misfitting) == 1)}",
+        "andersen": "items work differently for low and high scorers",
+        "group": f"items work differently by {by_group and by_group.split}",
+    }
+    return [clauses[check] for check in model.failures if check in clauses]
+
+
+def _outcome(result: RemedyComparison) -> list[str]:
+    """What is still wrong with the favoured model."""
+    favoured, lines = result.favoured, list[str]()
+    is_repair = favoured is not result.original
+    if favoured.dependent:
+        where = "remains in" if is_repair else "was found in"
+        lines.append(f"Dependence {where} {pair_names(result, favoured.dependent)}.")
+    elif is_repair:
+        lines.append(f"No dependence {'of consequence ' * bool(favoured.slight)}remains.")
+    if favoured.slight:
+        lines.append(f"Too weak to be worth a repair: {pair_names(result, favoured.slight, 4)}.")
+    if clauses := _misfit(result, favoured):
+        still = "still " * (is_repair and bool(_misfit(result, result.original)))
+        lines.append(f"The scale {still}does not fit the Rasch model: {'; '.join(clauses)}.")
+        flat = {fit.item for fit in favoured.item_fit if fit.observed < fit.expected}
+        if flat & favoured.merged.keys() & set(favoured.misfitting):
+            lines.append("Sums of dependent items often discriminate less than single items.")
+    elif not favoured.dependent:
+        lines.append("The scale passes the tests of fit.")
+    return lines
+
+
+def _left_alone(result: RemedyComparison) -> list[str]:
+    """What stands out for another reason than dependence, and was not merged all the same."""
+    analysis, sums = result.original.analysis, list(map(set, result.favoured.merged.values()))
+    apart = [x for x in analysis.explained if not any(parts >= set(x.items) for parts in sums)]
+    lines = [
+        f"No repair is needed for {pair_names(result, explained, 4)}, which {cause} can explain."
+        for key, cause in _CAUSES.items()
+        if (explained := [pair for pair in apart if pair.explained_by == key])
+    ]
+    if key := analysis.clusters and analysis.clusters.test.explained_by:
+        lines.append(f"The named items correlate, but {_CAUSES[key]} can explain that.")
+    return lines
+
+
+def _merged_on_request(result: RemedyComparison) -> list[str]:
+    """The user's sums that hold no dependent pair, and so may be needless."""
+    pairs = [set(pair.items) for pair in result.original.dependent]
+    sums = result.favoured.merged if result.pairs_named and len(result.favoured.merged) > 1 else {}
+    quiet = [name for name, parts in sums.items() if not any(x <= set(parts) for x in pairs)]
+    return [
+        f"No single pair is dependent in {item_names(result, quiet)}. `q3dist testlets` says which "
+        "sets of items need merging."
+    ] * bool(quiet)
 
 
 def explanations(result: RemedyComparison) -> list[str]:
-    """Why, and what was compared."""
-    lines = [
-        *result.reading.warnings,
-        _with_short_sums(result, " ".join(result.recommendation.reasons)),
-    ]
-    if result.pairs:
-        names = first_few([" & ".join(pair) for pair in result.pairs], 5)
-        lines.append(f"{'Named' if result.pairs_named else 'Confirmed'} pairs: {names}.")
-    if result.deletions_possible != result.deletions_tried:
-        possible = result.deletions_possible
-        ways = f"over {MOST_DELETIONS}" if possible is None else possible
+    """Why, at what cost, and what is left."""
+    lines = list(result.reading.warnings)
+    if result.needs_repair:
+        lines.append(" ".join(result.recommendation.reasons))
+    if result.favoured.deleted:
         lines.append(
-            f"Tried {result.deletions_tried} of {ways} ways to delete: those with the fewest and "
-            "worst-fitting items (--max-deletions)."
+            f"Dependent: {pair_names(result, result.original.dependent)}. Let the items' content "
+            "decide which of a pair should go."
         )
+    lines += [" ".join(_outcome(result)), *_left_alone(result), *_merged_on_request(result)]
+    dimension = result.original.analysis.dimension
+    if dimension and dimension.describes_flags:
+        first, second = (listing(side, 6) for side in dimension.sides)
+        lines.append(
+            f"The pairs point to a second dimension: {first} against {second}. If their content "
+            "differs too, consider two scales."
+        )
+    if result.pairs_named and result.favoured.dependent:
+        lines.append("Name no items, and the pairs to repair are chosen from the data.")
     for reason in dict.fromkeys(result.skipped.values()):
         skipped = [name for name, why in result.skipped.items() if why == reason]
         lines.append(f"Not fitted: {first_few(skipped, 3)}. {reason}")
     if result.written:
         name, path = result.written
-        unfit = ", which does not fit," if result.model(name).failures else ""
-        lines.append(f'Saved the data of the model "{name}"{unfit} to {path}.')
+        lines.append(f'Saved the data of the model "{name}" to {path}.')
     return lines
 
 
-def _numbers(result: RemedyComparison, models: list[RemedyModel]) -> str:
-    if len(models) == len(result.models):
-        return "every model" if len(models) > 1 else "the original"
-    numbers = [str(result.models.index(model) + 1) for model in models]
-    return f"model{'s' * (len(models) > 1)} {listing(numbers, 12)}"
-
-
-def _andersen_notes(result: RemedyComparison) -> list[str]:
-    test = result.original.andersen
-    sizes = listing((f"{label} {size:,}" for label, size in test.groups.items()), 6)
-    lines = [f"Andersen's test splits the persons by {test.split} (original: {sizes})."]
-    if outside := result.reading.n_persons - sum(test.groups.values()):
-        lines.append(f"It leaves out {counted(outside, 'person')} without a group.")
-    if others := [model for model in result.models if model.andersen.split != test.split]:
-        lines.append(f"In {_numbers(result, others)} it is by {others[0].andersen.split}.")
-    if reduced := [model for model in result.models if model.andersen.left_out]:
-        items = dict.fromkeys(short(x) for model in reduced for x in model.andersen.left_out)
-        lines.append(
-            f"As in eRm, it leaves out items with a category unused in a group ({listing(items, 5)}"
-            f"; {_numbers(result, reduced)})."
-        )
-    if whole := [m for m in result.models if m.andersen.incomplete and not m.andersen.left_out]:
-        lines.append(
-            f"In {_numbers(result, whole)} too few items have every category in every group, so "
-            "none is left out."
-        )
-    lines.append(
-        '"All items" keeps every item and allows for rare categories; the verdict uses it.'
-    )
-    return [" ".join(lines)]
-
-
 def notes(result: RemedyComparison) -> list[str]:
-    """How to read the numbers, and what was done to the data."""
-    lines = _andersen_notes(result)
-    if any(model.dependent for model in result.models):
+    """How to read the numbers, and what the repairs did to the data."""
+    shown, lines = result.leading, list[str]()
+    if any(model.overstated for model in shown):
+        lines.append("Dependence inflates the information and reliability that are in brackets.")
+    if repeats := result.original.analysis.repeats:
         lines.append(
-            "Information is the mean over persons, on the original's logits. It and reliability "
-            "are in brackets where dependence inflates them."
+            f"The rows hold {counted(repeats.persons, 'person')}, by {repeats.by}. The tests of Q3 "
+            "allow for that, and the tests of fit use one row of each person, drawn at random."
         )
     if len(result.models) > 1:
+        lines.append("The same data chose and test the repairs. Confirm a repair in new data.")
+    if len(shown) < len(result.models):
         lines.append(
-            "The repairs' tests and fresh Q3 bootstraps follow selection on the same data, so they "
-            "flatter the repair. Confirm it in new data."
+            Message(
+                f"The best of {counted(result.deletions_tried, 'way')} to delete items is shown; ",
+                Setting("tables"),
+                " saves them all.",
+            )
         )
-    for model in result.models:
+    if result.deletions_possible != result.deletions_tried:
+        ways = result.deletions_possible or f"over {MOST_DELETIONS}"
+        tried = (
+            f"Of {ways} ways to delete, those of the fewest and worst-fitting items were tried ("
+        )
+        lines.append(Message(tried, Setting("max_deletions"), ")."))
+    for model in shown:
+        lines += [
+            f"{short} is the sum of {', '.join(parts)}."
+            for name, parts in model.merged.items()
+            if (short := item_name(result, name)).endswith(" others") and short != name
+        ]
+        if model.deleted and model.deleted[0] not in model.title:
+            lines.append(f"The deletion shown is of {', '.join(model.deleted)}.")
         if model.lost_answers:
             gone = result.reading.n_persons - model.analysis.n_persons
             lines.append(
@@ -123,17 +185,24 @@ def notes(result: RemedyComparison) -> list[str]:
                 f"{counted(model.lost_answers, 'answer')}"
                 + (f", and {counted(gone, 'person')} with no other." if gone else ".")
             )
-    if full := [model for model in result.models if not model.analysis.fit.pairwise]:
-        lines.append(
-            f"Pairs do not identify every item in {_numbers(result, full)}, so Q3 there rests on "
-            "full conditional ML."
-        )
-    if bounded := [model for model in result.models if model.analysis.fit.bounded]:
-        lines.append(f"Some thresholds have no finite estimate in {_numbers(result, bounded)}.")
-    return [*lines, *result.reading.notes]
+        if model.analysis.null.method.model != result.original.analysis.null.method.model:
+            lines.append("Sums have no common rating scale: merged items use partial credit.")
+    return lines
 
 
-def leading_models(result: RemedyComparison, count: int) -> list[RemedyModel]:
-    """The original, the merged scale and the best deletions, in their usual order."""
-    best = sorted(result.models, key=lambda model: (model.kind == "deletion", rank(model)))
-    return [model for model in result.models if model in best[:count]]
+def technical_notes(result: RemedyComparison) -> list[str]:
+    """Who and what the tests of the models shown left out, and where estimation was hard."""
+    lines = []
+    for model in result.leading:
+        parts = []
+        for test in filter(None, (model.andersen, model.andersen_group)):
+            sizes = listing((f"{label} {size:,}" for label, size in test.groups.items()), 6)
+            parts.append(f"Persons by {test.split}: {sizes}.")
+            if test.left_out:
+                parts.append(f"eRm's form leaves out {item_names(result, test.left_out, 5)}.")
+        if model.analysis.fit.method.item_estimator != model.analysis.null.method.item_estimator:
+            parts.append("Pairs do not identify every item, so Q3 rests on full conditional ML.")
+        if model.analysis.fit.bounded:
+            parts.append("Some thresholds have no finite estimate.")
+        lines.append(f"{model.title}. {' '.join(parts)}")
+    return lines

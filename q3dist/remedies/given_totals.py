@@ -26,7 +26,7 @@ class Spectrum(NamedTuple):
     shares: NDArray[np.complex128]  # (groups, frequencies, cells)
 
 
-class ScoreGroups:
+class GivenTotals:
     """One row a group, by pattern and then by rising total. A cell is an item's used category."""
 
     def __init__(self, fit: RaschFit) -> None:
