@@ -42,4 +42,5 @@ WINEPATH=$(winepath --windows "$python/Library/bin")
 # PYTHONSAFEPATH keeps the clone from hiding the installed wheel. Wine's Python needs pipes for its
 # standard streams.
 export WINEPATH PYTHONSAFEPATH=1
+unset PYTHONDONTWRITEBYTECODE  # uv compiles none, and the tests start many processes
 true | wine "$python/python.exe" -m pytest -m "not integration and not cluster" "$@" 2>&1 | cat
