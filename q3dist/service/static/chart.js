@@ -1,9 +1,9 @@
-// The critical value against the number of persons, as SVG.
+// A cut-off or a power against the number of persons, as SVG.
 
-import { grouped } from "./page.js";
+import { grouped } from "./dom.js";
 
-const HEIGHT = 270;
-const MARGIN = { top: 14, right: 20, bottom: 42, left: 40 };
+const HEIGHT = 240;
+const MARGIN = { top: 14, right: 20, bottom: 42, left: 44 };
 
 function shape(tag, attributes, text = "") {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -12,10 +12,10 @@ function shape(tag, attributes, text = "") {
   return made;
 }
 
-/** Stretches of neighbouring points that pass the test: a line never bridges a gap. */
-function stretches(points, passes) {
+/** Stretches of neighbouring points that have a range: the band never bridges a gap. */
+function withRanges(points) {
   const found = [[]];
-  for (const point of points) passes(point) ? found.at(-1).push(point) : found.push([]);
+  for (const point of points) point.range ? found.at(-1).push(point) : found.push([]);
   return found.filter((stretch) => stretch.length);
 }
 
@@ -26,14 +26,13 @@ function personTicks(low, high, width) {
   return within.filter((_, index) => index % every === 0);
 }
 
-/** Draw `points` ({n, value, range}; a null value is a gap) and mark the user's own `study`. */
-export function drawChart(box, points, study) {
+/** Draw `points` ({n, value, range}) and mark the user's own `study`. `name` says what the values are. */
+export function drawChart(box, { points, study }, { name, format = (value) => value.toFixed(2) }) {
   const width = box.clientWidth;
-  const known = points.filter((point) => point.value !== null);
-  const [low, high] = [known[0].n, known.at(-1).n];
-  const values = [study.observed ?? 0, ...known.flatMap((point) => point.range ?? [point.value])];
+  const [low, high] = [points[0].n, points.at(-1).n];
+  const values = [study.observed ?? 0, ...points.flatMap((point) => point.range ?? [point.value])];
   const [least, most] = [Math.min(0, ...values), Math.max(0.01, ...values)];
-  const step = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1].find((size) => most - least <= 6 * size);
+  const step = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1].find((size) => most - least <= 6 * size);
   const [first, last] = [Math.floor(least / step), Math.ceil(most / step)];
   const [right, bottom] = [width - MARGIN.right, HEIGHT - MARGIN.bottom];
   const x = (n) => MARGIN.left + ((right - MARGIN.left) * Math.log(n / low)) / Math.log(high / low);
@@ -44,38 +43,36 @@ export function drawChart(box, points, study) {
   const text = (words, left, top, anchor, kind = "") =>
     shape("text", { x: left, y: top, "text-anchor": anchor, class: kind }, words);
 
-  const ends = [known[0], known.at(-1)].map((at) => `${at.value.toFixed(2)} at ${grouped(at.n)} persons`);
+  const ends = [points[0], points.at(-1)].map((at) => `${format(at.value)} at ${grouped(at.n)} persons`);
   const svg = shape("svg", {
     viewBox: `0 0 ${width} ${HEIGHT}`,
     role: "img",
-    "aria-label": `The critical value goes from ${ends.join(" to ")}.`,
+    "aria-label": `The ${name} goes from ${ends.join(" to ")}.`,
   });
-  for (const stretch of stretches(points, (point) => point.range)) {
+  for (const stretch of withRanges(points)) {
     const upper = path(stretch, (point) => point.range[1]);
     const lower = path([...stretch].reverse(), (point) => point.range[0]);
     svg.append(shape("polygon", { points: `${upper} ${lower}`, class: "band" }));
   }
   for (let tick = first; tick <= last; tick++) {
-    const label = (tick * step).toFixed(step < 0.01 ? 3 : step < 0.1 ? 2 : 1);
-    svg.append(across(tick * step, "rule"), text(label, MARGIN.left - 7, y(tick * step) + 4, "end"));
+    const label = format(tick * step);
+    svg.append(across(tick * step, "gridline"), text(label, MARGIN.left - 7, y(tick * step) + 4, "end"));
   }
   for (const n of personTicks(low, high, width)) svg.append(text(grouped(n), x(n), bottom + 17, "middle"));
   svg.append(text("Persons (log scale)", (MARGIN.left + right) / 2, HEIGHT - 5, "middle"));
-  for (const stretch of stretches(points, (point) => point.value !== null)) {
-    svg.append(shape("polyline", { points: path(stretch, (point) => point.value), class: "line" }));
-    if (stretch.length > 1) continue;
-    svg.append(shape("circle", { cx: x(stretch[0].n), cy: y(stretch[0].value), r: 3.5, class: "point" }));
-  }
+  svg.append(shape("polyline", { points: path(points, (point) => point.value), class: "line" }));
 
   const [left, top] = [x(study.n), y(study.value)];
   const isFarRight = left > 0.7 * width;
-  if (study.observed !== null) {
+  if (typeof study.observed === "number") {
     const [edge, anchor] = isFarRight ? [MARGIN.left + 4, "start"] : [right, "end"];
-    const label = text(`observed ${study.observed}`, edge, y(study.observed) - 6, anchor, "label");
+    const label = text(`yours: ${study.observed.toFixed(2)}`, edge, y(study.observed) - 6, anchor, "mark");
     svg.append(across(study.observed, "observed"), label);
   }
   svg.append(shape("circle", { cx: left, cy: top, r: 6, class: "point" }));
-  const above = Math.max(top - 11, 11);
-  svg.append(text("your study", left + (isFarRight ? 4 : 7), above, isFarRight ? "end" : "start", "label"));
+  const isRising = points.at(-1).value > points[0].value;
+  const isBelow = isRising && !isFarRight; // the side that the line leaves free
+  const level = isBelow ? top + 20 : Math.max(top - 11, 11);
+  svg.append(text(`your ${name}`, left + (isFarRight ? 4 : 7), level, isFarRight ? "end" : "start", "mark"));
   box.replaceChildren(svg);
 }

@@ -3,9 +3,14 @@
 import json
 import os
 import sys
+import threading
 import traceback
 from contextlib import suppress
 from typing import TextIO
+
+from q3dist.errors import InputError
+from q3dist.service.uploads.budget import Budget
+from q3dist.service.uploads.messages import to_page
 
 NICENESS = 10  # lookups come first
 
@@ -31,25 +36,34 @@ def _take_over(stream: TextIO) -> TextIO:
 def main(task: str, core_seconds: str, memory_megabytes: str) -> None:
     _restrain(int(memory_megabytes))
     output, log = _take_over(sys.stdout), _take_over(sys.stderr)
+    writing = threading.RLock()
 
     def emit(**event: object) -> None:
-        print(json.dumps(event), file=output)
+        with writing:
+            print(json.dumps(event), file=output)
 
-    from q3dist.errors import InputError
-    from q3dist.service.uploads.fields import on_page
+    def refuse(error: InputError) -> None:
+        with writing:
+            emit(status=422, detail=str(error), **to_page(error.message))
+            os._exit(0)  # at once, whatever other threads are computing
 
+    budget = Budget(float(core_seconds))
+    budget.watch(refuse)
     try:
-        from q3dist.service.uploads.reading import Submission
+        from q3dist.service.uploads.submission import Submission
 
         submission = Submission.read(sys.stdin.buffer)
         if task == "columns":
-            emit(**submission.describe())
-        else:
-            from q3dist.service.uploads.analysis import report_on
+            from q3dist.service.uploads.reading import describe
 
-            emit(report=report_on(submission, float(core_seconds), emit))
+            emit(**describe(submission))
+        else:
+            from q3dist.service.uploads.reports import run
+
+            run(task, submission, budget, emit)
+        emit(finished=True)
     except InputError as error:
-        emit(status=422, detail=error.worded(on_page))
+        refuse(error)
     except (MemoryError, BrokenPipeError):
         raise  # the server explains the one, and has gone in the other
     except Exception as error:

@@ -21,11 +21,11 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-Task = Literal["columns", "analysis"]
+Task = Literal["columns", "analysis", "testlets", "remedies"]
 
 SENDING_SECONDS = 300
 READING_SECONDS = 60
-HEARTBEAT_SECONDS = 10  # proxies drop a silent connection
+HEARTBEAT_SECONDS = 3  # proxies drop a silent connection, and the page gives it up
 SLOT_SECONDS = 1  # a cancelled upload takes a moment to give up its place
 RETRY_SECONDS = 10
 
@@ -38,15 +38,15 @@ class UploadLimits(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="Q3DIST_UPLOAD_", env_ignore_empty=True)
 
-    core_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+    core_seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
     seconds: float = Field(default=1800, gt=0, allow_inf_nan=False)
-    memory_megabytes: int = Field(default=3000, ge=500)
+    memory_megabytes: int = Field(default=6000, ge=500)
     at_once: int = Field(default=2, ge=1)
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, detail: str) -> None:
-        self.status, self.detail = status, detail
+    def __init__(self, status: int, detail: str, **more: object) -> None:
+        self.status, self.body = status, {"detail": detail, **more}
 
 
 class Uploads:
@@ -54,14 +54,15 @@ class Uploads:
 
     def __init__(self, limits: UploadLimits) -> None:
         self.limits = limits
-        self._places = {task: anyio.Semaphore(limits.at_once) for task in ("columns", "analysis")}
+        self._reading, self._analyzing = (anyio.Semaphore(limits.at_once) for _ in range(2))
 
     @asynccontextmanager
     async def process(self, task: Task) -> AsyncIterator[Process]:
         """A new process for the task, killed on leaving."""
+        places = self._reading if task == "columns" else self._analyzing
         try:
             with anyio.fail_after(SLOT_SECONDS):
-                await self._places[task].acquire()
+                await places.acquire()
         except TimeoutError:
             raise Refusal(429, "The server is busy with other files. Try again shortly.") from None
         try:
@@ -78,7 +79,7 @@ class Uploads:
                 with anyio.CancelScope(shield=True):
                     await process.aclose()
         finally:
-            self._places[task].release()
+            places.release()
 
 
 class Relay(Response):
@@ -99,7 +100,7 @@ class Relay(Response):
         except ClientDisconnect:
             return
         except Refusal as refusal:
-            body = {"detail": refusal.detail}
+            body = refusal.body
             if not self.has_started:
                 headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.status == 429 else None
                 await JSONResponse(body, refusal.status, headers)(scope, receive, send)
@@ -151,7 +152,7 @@ class Relay(Response):
                 return
             head += chunk
         if "detail" in (first := json.loads(head.partition(b"\n")[0])):
-            raise Refusal(first["status"], first["detail"])
+            raise Refusal(**first)
         await send({"type": "http.response.start", "status": 200, "headers": list(_LINES)})
         self.has_started = True
         chunk = head
@@ -177,5 +178,5 @@ router = APIRouter(lifespan=_lifespan)
 
 @router.post("/v1/uploads/{task}")
 async def upload(request: Request, task: Task) -> Response:
-    """The body is a line of JSON options, then the file. The answer is lines of JSON."""
+    """The body is a line of JSON choices, then the files. The answer is lines of JSON."""
     return Relay(request, task)

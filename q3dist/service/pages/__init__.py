@@ -1,0 +1,1 @@
+"""The web pages: their forms, and the answers that only they ask for."""
