@@ -59,7 +59,7 @@ class SlopeFit:
 
     @property
     def slopes_differ(self) -> bool:
-        """By Cochran's Q, at about the 5% level."""
+        """By Cochran's Q at 5%. As the errors run low, it errs toward saying that they do."""
         return _differ(self.slopes[:, None], self.slope_errors[:, None], len(self.slopes) - 1)
 
     def differ_among(self, items: Flags) -> bool:

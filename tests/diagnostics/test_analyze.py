@@ -128,6 +128,7 @@ def test_threads_and_row_order_change_nothing():
         assert [pair[name] for pair in shuffled["pairs"]] == [pair[name] for pair in one["pairs"]]
 
 
+@pytest.mark.cluster
 def test_a_cluster_of_processes_gives_the_same_numbers():
     from distributed import LocalCluster
 
