@@ -21,14 +21,8 @@ app = typer.Typer()
 def analyze(
     file: options.File,
     testlets: options.Testlets = None,
-    group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Let items differ between these groups, such as sex."),
-    ] = None,
-    person: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The ID of persons who fill several rows."),
-    ] = None,
+    group: options.Group = None,
+    person: options.Person = None,
     top: Annotated[
         int | None,
         typer.Option(

@@ -8,7 +8,7 @@ from q3dist.null.statistics import lower_triangles
 
 _SALIENT = 0.5  # of the loadings' root mean square
 _FEWEST_FLAGS = _FEWEST_ON_A_SIDE = 3
-_MOST_FLAGS, _WHOLE_SIDE = 0.75, 0.5
+_MOST_FLAGS, _WHOLE_SIDE, _FAR_ABOVE = 0.9, 0.5, 3
 
 
 def describe_dimension(
@@ -29,9 +29,10 @@ def describe_dimension(
     for side, members in (1, first), (-1, second):
         inside = (side_of[pair_items] == side).all(axis=1) & ~np.isnan(excess)
         if len(members) >= _FEWEST_ON_A_SIDE and (inside & flagged).any():
-            # Separate pairs that fall on one side leave its other pairs at chance.
-            raised = np.median(excess[inside]) >= _WHOLE_SIDE * np.median(excess[inside & flagged])
-            covered |= inside & raised
+            # Separate pairs that fall on one side stand far above its other pairs.
+            typical = np.median(excess[inside])
+            if typical >= _WHOLE_SIDE * np.median(excess[inside & flagged]):
+                covered |= inside & (excess <= _FAR_ABOVE * typical)
     describes = flagged.sum() >= _FEWEST_FLAGS and covered[flagged].mean() >= _MOST_FLAGS
     loadings = vector * np.sqrt(values[-1])
     return Dimension(test, loadings, (first, second), bool(test.significant and describes))

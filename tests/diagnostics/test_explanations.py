@@ -153,19 +153,16 @@ def test_thin_pairs_of_a_bank_do_not_hide_that_the_anchors_can_be_tested():
 
 def test_rumm_flags_only_what_holds_with_extremes_kept():
     undecided = 0
-    for seed in range(8):
-        data = simulated(seed, 200, np.full(7, 1.5), [([0, 1], 2)], steps=[1])
-        rumm = analyze(data, program="rumm", replicates=199)
+    for seed in range(10):
+        data = simulated(seed, 200, np.full(7, 1.5), steps=[1])
+        options = {"residuals": "standardized", "replicates": 99, "alpha": 0.5, "confirm": False}
+        rumm = analyze(data, program="rumm", **options)
         dropped, kept = (
-            {
-                x.items
-                for x in analyze(
-                    data, residuals="standardized", extremes=each, replicates=199
-                ).flagged
-            }
+            {pair.items for pair in analyze(data, extremes=each, **options).flagged}
             for each in ("drop", "keep")
         )
         assert {pair.items for pair in rumm.flagged} == dropped & kept
+        assert {pair.items for pair in rumm.undecided} == dropped - kept
         undecided += len(dropped - kept)
     assert undecided and any("approximates" in line for line in explanations(rumm))
 

@@ -54,7 +54,7 @@ def test_an_absorbed_copy_does_not_pull_the_slopes(respond):
 def test_most_rasch_data_pass_the_screen(respond):
     rng = np.random.default_rng(3)
     data = (respond(rng, rng.normal(size=(300, 1)) + np.zeros(8), 3) for _ in range(60))
-    assert sum(fit_slopes(scores, TOPS, NONE).slopes_differ for scores in data) <= 15
+    assert sum(fit_slopes(scores, TOPS, NONE).slopes_differ for scores in data) <= 7
 
 
 def test_a_group_difference_is_told_from_one_in_the_trait_and_is_drawn_again(respond):

@@ -59,12 +59,9 @@ def _dependent_pairs(analysis: Analysis) -> str:
     count, serious = counted(len(flagged), "pair"), [pair for pair in flagged if not pair.trivial]
     if not serious:
         return f"Only trivial local dependence, in {count} of items: {pair_names(flagged)}."
-    if analysis.dimension and analysis.dimension.describes_flags:
-        return (
-            f"Local dependence in {count} of items, which look like a second dimension: "
-            f"{phrases.sides_phrase(analysis)}."
-        )
     some = f", {len(serious):,} of them large enough to matter" * (len(serious) < len(flagged))
+    if analysis.dimension and analysis.dimension.describes_flags:
+        some = ", which together look like a second dimension"
     return f"Local dependence in {count} of items{some}: {pair_names(serious)}."
 
 
@@ -128,15 +125,15 @@ def _dimension(analysis: Analysis) -> Iterator[str]:
     dimension = analysis.dimension
     if dimension is None or not dimension.test.significant:
         return
-    test = dimension.test
+    test, sides = dimension.test, phrases.sides_phrase(analysis)
     size = (
         f"The first eigenvalue of the Q3 matrix is {decimal(test.observed, 2)}, against a critical "
         f"value of {decimal(test.critical_value, 2)}"
     )
     if dimension.describes_flags:
-        yield f"{size}. Two sets of items describe the flags better than separate pairs do."
+        yield f"{size}. It sets {sides}, which describes the flags better than separate pairs do."
     elif not analysis.flagged or len(analysis.flagged) > phrases.MOST_NAMED:
-        yield f"{size}. It sets {phrases.sides_phrase(analysis)}; check what each side shares."
+        yield f"{size}. It sets {sides}; check what each side shares."
 
 
 def _other_causes(analysis: Analysis) -> Iterator[str]:
