@@ -51,8 +51,8 @@ def _safe_to_absorb(standing: Flags, strength: Floats, rounds_left: int) -> Ints
 
 
 def _retests(bootstrap: Bootstrap, shift: Shift) -> Floats:
-    """Each pair's p-value less the shift, its distance from the null, and the shift's part."""
-    return np.array([shift.retest(bootstrap), bootstrap.distances, shift.rise])
+    """Each pair's p-value less the shift, its distance from the null, and the shift itself."""
+    return np.array([shift.retest(bootstrap), bootstrap.distances, shift.rise, shift.widths])
 
 
 def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float) -> Confirmation:
@@ -87,14 +87,14 @@ def confirm_flags(sample: Sample, first: Bootstrap, misfit: Misfit, alpha: float
         )
         retests = _retests(latest, shift.absorbing(plan.held, plan.groups, unsettled, label))
         last = np.where(unsettled & ~np.isnan(latest.distances), retests, last)
-    p_values, distances, rise = last
+    p_values, distances, rise, widths = last
     confirmed = flagged & (p_values <= alpha)
     # A flag that is gone is put down to whatever took the most from it.
     slopes = misfit.by_slopes
-    by_pairs = first.distances - shift.rise - (distances - rise)
-    by_slopes = slopes.rise + first.distances * (1 - 1 / slopes.widths)
-    reasons = np.argmax([by_pairs, by_slopes, shift.rise - slopes.rise], axis=0)
-    reasons[(slopes.retest(first) <= alpha) & (shift.retest(first) > alpha)] = 2
+    by_misfit = rise + distances * (1 - 1 / widths)
+    group_decides = (slopes.retest(first) <= alpha) & (shift.retest(first) > alpha)
+    by_group = group_decides | (shift.rise > 2 * slopes.rise)
+    reasons = np.where(first.distances - distances > by_misfit, 0, 1 + by_group)
     explained_by = np.full(len(flagged), None)
     gone = flagged & ~confirmed
     explained_by[gone] = np.array([OTHER_PAIRS, DISCRIMINATION, GROUP], object)[reasons[gone]]

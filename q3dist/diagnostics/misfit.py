@@ -26,7 +26,7 @@ from q3dist.null.runs import Run
 _MOST_FITS = 3
 _LARGE_TIMES, _LARGE_CELLS = 12, 2**24
 # The rise is estimated, by a model that is itself approximate. Both errors grow with its size.
-_MARGIN = 1.1
+MARGIN = 1.1
 # An item is named if it is this many standard errors out, and by an amount that matters.
 _CLEARLY, _NOTABLE_RATIO, _NOTABLE_LOGITS = 2.5, 1.25, 0.3
 NO_GROUP = "(none)"
@@ -89,7 +89,7 @@ class Shift(NamedTuple):
 
 def _rise(raw: Floats) -> Floats:
     mean = np.nansum(raw) / max(np.isfinite(raw).sum(), 1)
-    return _MARGIN * np.fmax(raw - mean, 0)
+    return MARGIN * np.fmax(raw - mean, 0)
 
 
 class Misfit(NamedTuple):

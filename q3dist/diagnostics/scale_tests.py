@@ -8,7 +8,7 @@ import numpy as np
 
 from q3dist.arrays import Flags, Floats
 from q3dist.diagnostics.findings import DISCRIMINATION, GROUP, ScaleTest
-from q3dist.diagnostics.misfit import Misfit, Shift
+from q3dist.diagnostics.misfit import MARGIN, Misfit, Shift
 from q3dist.null.distribution import p_value_of
 from q3dist.null.pairs import Bootstrap
 from q3dist.null.statistics import CLUSTERS, EIGENVALUE, cluster_contrasts, first_eigenvalues
@@ -80,5 +80,5 @@ class ScaleTests:
         (statistic, replicates), test = self._statistics[name], self._under_rasch[name]
         if not test.significant:
             return test.p_value
-        shifted = min(statistic(self.q3 - shift.raw), test.observed)
+        shifted = test.observed - MARGIN * max(test.observed - statistic(self.q3 - shift.raw), 0)
         return p_value_of(replicates, shifted, self.bootstrap.null.n)
