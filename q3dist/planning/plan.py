@@ -66,6 +66,9 @@ class Plan(Bundle):
     testlet_count: int | None = option(None, "Number of testlets.", typed_as=int, default_text="1")
     target: float = option(0.8, "The power to solve for.")
     alpha: float = option(0.05, "Significance level.")
+    confirm: bool = option(
+        True, "Allow for the retests of analyze, which cost power on a short scale. Takes longer."
+    )
 
     @property
     def size_name(self) -> str:

@@ -25,7 +25,7 @@ from q3dist.planning import short_scales
 _POOLED_SAMPLES, _POOLED_CELLS = 40, (400_000, 20_000_000)
 _KEPT_BYTES = 2**28
 # Every size of study uses the same streams, which keeps a power curve smooth.
-_NULL, _PLANTED, _POOLED = (1,), (2,), (3,)
+_NULL, _PLANTED, _POOLED, ANALYZED = (1,), (2,), (3,), (4,)
 
 Measure = Callable[[Outcomes], Floats]
 Join = Callable[[Iterable[Floats]], Floats]

@@ -21,6 +21,7 @@ from q3dist.null.simulation import check_testable
 from q3dist.planning.plan import MOST_DEPENDENCE, Plan, Study
 from q3dist.planning.replicates import Simulator, typical_bootstrap
 from q3dist.planning.result import Estimate, PowerResult
+from q3dist.planning.retests import MOST_ITEMS_RETESTED, data_sets_for, measure_retests
 from q3dist.planning.trial import Scale, Solution, Trial, solve
 
 MOST_PERSONS = 100_000  # that a search tries
@@ -86,11 +87,13 @@ class PowerRequest:
 
     def seconds(self) -> float:
         """A rough price on one core."""
-        each = (
-            shape_seconds(x.n or _first_guess(x), len(x.thresholds), sum(map(len, x.thresholds)))
-            for x in self.plan.studies()
-        )
-        return sum(each) * self.sampling.replicates * (8 if self.plan.unknown else 6)
+        seconds, replicates = 0.0, self.sampling.replicates
+        for study in self.plan.studies():
+            shape = study.n or _first_guess(study), len(study.thresholds)
+            each = shape_seconds(*shape, sum(map(len, study.thresholds)))
+            analyses = data_sets_for(replicates) * self._is_retested(study)
+            seconds += 6 * each * replicates + analyses * (0.015 + 500 * each)
+        return seconds * (1.5 if self.plan.unknown else 1)
 
     def run(self, map_blocks: BlockMapper) -> PowerResult:
         simulator, studies = (
@@ -115,6 +118,9 @@ class PowerRequest:
             sampling=self.sampling,
         )
 
+    def _is_retested(self, study: Study) -> bool:
+        return self.plan.confirm and len(study.thresholds) <= MOST_ITEMS_RETESTED
+
     def _estimate(self, study: Study, simulator: Simulator) -> Estimate:
         plan, full = self.plan, self.sampling.replicates
 
@@ -125,7 +131,11 @@ class PowerRequest:
             # Most of the error comes from the critical value, so it gets more replicates.
             chance = simulator.by_chance(planted, null, min(2 * replicates, limits.MAX_REPLICATES))
             found = simulator.with_dependence(planted, replicates, chance)
-            return Trial.of(found, chance.values, plan.alpha, n)
+            trial = Trial.of(found, chance.values, plan.alpha, n)
+            if not self._is_retested(study) or trial.power() < 0.02:
+                return trial
+            retests = measure_retests(planted, simulator, plan.alpha, data_sets_for(replicates))
+            return replace(trial, retests=retests)
 
         if plan.unknown is None:
             return self._reported(study, Solution(trial_at(0, full), 0, 1), None)
@@ -168,6 +178,7 @@ class PowerRequest:
             error=trial.error(factor),
             q3_star_power=trial.q3_star_power(factor),
             excess=trial.signal * trial.sd * (factor if study.size is None else 1),
+            lost=trial.retests.lost,
             interval=interval,
             limit=None if reached else value,
             curve=[point for point in curve if point[0] >= self.method.min_pair_n],

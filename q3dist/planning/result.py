@@ -35,6 +35,9 @@ class Estimate:
         The chance that Q3,* exceeds its critical value, whichever pair has the largest Q3.
     excess
         By how much the dependence lifts Q3 above its value by chance.
+    lost
+        The share of studies in which `analyze` would put the dependence down to something else.
+        It is already taken off the power.
     interval
         The 95% simulation interval of what was solved for.
     curve
@@ -49,6 +52,7 @@ class Estimate:
     error: float
     q3_star_power: float
     excess: float
+    lost: float
     interval: Sequence[float] | None
     limit: float | None
     curve: Sequence[Sequence[float]] = field(repr=False)

@@ -7,6 +7,7 @@ critical value judges all the replicates that hold the dependence.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,14 @@ from q3dist.null.distribution import quantile_error, tie_tolerance, upper_quanti
 
 _Z95 = 1.959964
 _MOST_STEPS, _LARGEST_FACTOR = 10, 3.0
+
+
+class Retests(NamedTuple):
+    """Of `data_sets` with the dependence, the shares that are retested, and that lose it then."""
+
+    retested: float = 0.0
+    lost: float = 0.0
+    data_sets: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +40,7 @@ class Trial:
     critical_error: float
     q3_star_margins: Floats  # over its own critical value, in the same SDs
     sd: float
+    retests: Retests = Retests()  # noqa: RUF009 (a tuple)
 
     @classmethod
     def of(cls, found: Floats, chance: Floats, alpha: float, persons: int) -> "Trial":
@@ -61,22 +71,33 @@ class Trial:
     def signal(self) -> float:
         return max(float(np.median(self.z)), 0.0)
 
+    @cached_property
+    def margins(self) -> Floats:
+        """`z` over the critical value. The retested share is lowered until enough are lost."""
+        margins = self.z - self.critical
+        retested = margins[: round(self.retests.retested * len(margins))]
+        if len(lost := np.sort(retested[retested > 0])[: round(self.retests.lost * len(margins))]):
+            retested -= lost[-1]
+        return margins
+
     def power(self, factor: float = 1) -> float:
-        return float(np.mean(self.z + (factor - 1) * self.signal > self.critical))
+        return float(np.mean(self.margins + (factor - 1) * self.signal > 0))
 
     def q3_star_power(self, factor: float = 1) -> float:
         return float(np.mean(self.q3_star_margins + (factor - 1) * self.signal > 0))
 
     def error(self, factor: float = 1) -> float:
-        """The 95% half-width of `power`, from both runs."""
-        count, moved = len(self.z), self.z + (factor - 1) * self.signal - self.critical
+        """The 95% half-width of `power`, from all the runs."""
+        count, moved = len(self.z), self.margins + (factor - 1) * self.signal
         share = (self.power(factor) * count + 2) / (count + 4)  # never 0 or 1
         from_null = np.mean(np.abs(moved) < self.critical_error) / 2
-        return float(np.hypot(_Z95 * np.sqrt(share * (1 - share) / count), from_null))
+        _, lost, data_sets = self.retests
+        variance = share * (1 - share) / count + lost * (1 - lost) / data_sets
+        return float(np.hypot(_Z95 * np.sqrt(variance), from_null))
 
     def shortfall(self, target: float) -> float:
         """By how much the signal must grow for a power of `target`."""
-        return self.critical - float(np.quantile(self.z, 1 - target, method="lower"))
+        return -float(np.quantile(self.margins, 1 - target, method="lower"))
 
     def factor(self, target: float) -> float:
         """The factor that gives a power of `target`. It is vast if there is no signal."""

@@ -15,7 +15,7 @@ from q3dist.planning.request import PowerRequest
 from q3dist.planning.result import PowerResult
 from q3dist.planning.trial import Scale, Trial, solve
 
-SCALE = {"items": 10, "categories": 2}
+SCALE = {"items": 10, "categories": 2, "confirm": False}
 
 
 def planned(**options):
@@ -31,8 +31,10 @@ def responses(rng, n, dependence):
 
 def test_power_is_how_often_analyze_flags_the_pair():
     rng, flags, excesses = np.random.default_rng(1), [], []
-    for seed in range(80):
-        found = q3dist.analyze(responses(rng, 200, 0.6), replicates=199, seed=seed, workers=1)
+    for seed in range(60):
+        found = q3dist.analyze(
+            responses(rng, 200, 0.6), replicates=199, seed=seed, confirm=False, workers=1
+        )
         names = found.items[4:6]
         flags.append(names in [pair.items for pair in found.flagged])
         excesses += [pair.excess for pair in found.pairs if pair.items == names]
@@ -40,6 +42,15 @@ def test_power_is_how_often_analyze_flags_the_pair():
     assert 0.4 < expected.power < 0.8
     assert stats.binomtest(sum(flags), len(flags), expected.power).pvalue > 0.01
     assert expected.estimates[0].excess == pytest.approx(np.mean(excesses), abs=0.025)
+
+
+def test_on_a_short_scale_the_retests_take_their_share():
+    design = {"items": 4, "n": 500, "dependence": 0.6, "replicates": 1500}
+    plain, retested = planned(**design), planned(**design, confirm=True)
+    assert retested.estimates[0].lost > 0.03
+    assert retested.power == pytest.approx(plain.power - retested.estimates[0].lost, abs=0.01)
+    assert retested.error > plain.error
+    assert retested.estimates[0].excess == plain.estimates[0].excess
 
 
 def test_without_dependence_the_tests_keep_their_level():

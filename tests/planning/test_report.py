@@ -9,7 +9,9 @@ from q3dist.report.workbook import describe
 
 
 def planned(**options):
-    return power(items=8, categories=3, replicates=300, workers=1, as_table=False, **options)
+    return power(
+        items=8, categories=3, replicates=300, workers=1, confirm=False, as_table=False, **options
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,14 +46,30 @@ def test_listed_values_are_drawn_as_simulated():
 
 
 def test_the_approximate_curve_is_near_simulated_power():
-    options = {"items": 10, "categories": 2, "dependence": 0.5, "replicates": 3000, "workers": 1}
+    options = {
+        "items": 10,
+        "categories": 2,
+        "dependence": 0.5,
+        "replicates": 3000,
+        "confirm": False,
+    }
     curve = dict(power(n=400, **options).estimates[0].curve)
     for n in 200, 800:
         assert curve[n] == pytest.approx(power(n=n, **options).power, abs=0.06)
 
 
 def test_the_command_prints_json_and_saves_a_report(cli, tmp_path):
-    options = ["power", "--items", 8, "--categories", 3, "--replicates", 300, "--dependence"]
+    options = [
+        "power",
+        "--items",
+        8,
+        "--categories",
+        3,
+        "--replicates",
+        300,
+        "--no-confirm",
+        "--dependence",
+    ]
     run = cli(*options, 0.5, "--json", "--report", tmp_path / "power.docx")
     assert run.json["n"] == planned(dependence=0.5).n
     assert (tmp_path / "power.docx").read_bytes().startswith(b"PK")

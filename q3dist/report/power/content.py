@@ -76,6 +76,8 @@ def _methods(result: PowerResult) -> list[str]:
         f"{alpha_phrase(result.alpha)}.",
         "Critical values came from a parametric bootstrap (Christensen et al., 2017) of a typical "
         "data set.",
+        *["Findings that a retest put down to unequal discrimination did not count."]
+        * any(study.lost for study in result.estimates),
     ]
 
 

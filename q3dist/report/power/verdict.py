@@ -109,6 +109,11 @@ def explanations(result: PowerResult) -> list[str]:
     lines = [f"Power is the chance that {what_is_counted(result)}, at alpha {result.alpha:g}."]
     if len(result.estimates) == 1 and (study := result.estimates[0]).limit is None:
         lines.append(f"Q3,*, which names no pair, has a power of {percent(study.q3_star_power)}.")
+        if study.lost >= 0.03:
+            lines.append(
+                f"In a further {percent(study.lost)} of studies the dependence stands out, but so "
+                "short a scale cannot tell it from unequal discrimination."
+            )
         lines[0] += f" {precision_sentence(result, study)}"
     return [*lines, *in_q3_sentences(result)]
 
