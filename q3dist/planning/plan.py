@@ -13,11 +13,11 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import to_json_types
+from q3dist.detection.trial import MOST_DEPENDENCE
 from q3dist.errors import InputError, Setting, real_number, whole_number
 from q3dist.null.design import Design, DesignOptions
 from q3dist.options import Bundle, option
 
-MOST_DEPENDENCE: Final = 5.0  # logits, or squared logits for a testlet
 MOST_STUDIES: Final = 1_000
 SIZES: Final = ("dependence", "testlet_variance")
 LISTABLE: Final = (*(each.name for each in fields(DesignOptions)), *SIZES)

@@ -8,6 +8,8 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.arrays import Floats
+from q3dist.detection.replicates import Simulator, typical_bootstrap
+from q3dist.detection.trial import MOST_DEPENDENCE, Scale, Solution, Trial, solve
 from q3dist.engine.generators import Planted
 from q3dist.engine.layout import complete_layout
 from q3dist.engine.parameters import log_weights_from
@@ -18,11 +20,9 @@ from q3dist.null.cost import shape_seconds
 from q3dist.null.distribution import check_alpha
 from q3dist.null.own_tables import Parameters
 from q3dist.null.simulation import check_testable
-from q3dist.planning.plan import MOST_DEPENDENCE, Plan, Study
-from q3dist.planning.replicates import Simulator, typical_bootstrap
+from q3dist.planning.plan import Plan, Study
 from q3dist.planning.result import Estimate, PowerResult
 from q3dist.planning.retests import MOST_ITEMS_RETESTED, data_sets_for, measure_retests
-from q3dist.planning.trial import Scale, Solution, Trial, solve
 
 MOST_PERSONS = 100_000  # that a search tries
 FAMILIAR_SIZES = (0.25, 0.5, 1.0)

@@ -9,6 +9,8 @@ from functools import partial
 import numpy as np
 
 from q3dist.arrays import Scores
+from q3dist.detection.replicates import ANALYZED, Simulator
+from q3dist.detection.trial import Retests
 from q3dist.diagnostics.analysis import analyze_responses
 from q3dist.diagnostics.options import AnalysisOptions, Inference
 from q3dist.engine.generators import Planted
@@ -17,8 +19,6 @@ from q3dist.engine.streams import new_stream
 from q3dist.errors import InputError
 from q3dist.explanations.slopes import fit_slopes
 from q3dist.method import Q3Method, Sampling
-from q3dist.planning.replicates import ANALYZED, Simulator
-from q3dist.planning.trial import Retests
 from q3dist.responses.model import Responses
 
 MOST_ITEMS_RETESTED = 15

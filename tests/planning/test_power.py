@@ -7,13 +7,13 @@ from scipy import stats
 
 import q3dist
 from q3dist.api.planning import power
+from q3dist.detection.detectable import detectable_dependence
+from q3dist.detection.trial import Scale, Trial, solve
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import map_in_turn
-from q3dist.planning.detectable import detectable_dependence
 from q3dist.planning.plan import Plan
 from q3dist.planning.request import PowerRequest
 from q3dist.planning.result import PowerResult
-from q3dist.planning.trial import Scale, Trial, solve
 
 SCALE = {"items": 10, "categories": 2, "confirm": False}
 
@@ -172,5 +172,5 @@ def test_the_stated_error_matches_the_scatter_between_seeds():
 
 def test_keeping_the_replicates_changes_nothing(monkeypatch):
     kept = planned(n=100, dependence=0.7, replicates=300).power
-    monkeypatch.setattr("q3dist.planning.replicates._KEPT_BYTES", 0)
+    monkeypatch.setattr("q3dist.detection.replicates._KEPT_BYTES", 0)
     assert planned(n=100, dependence=0.7, replicates=300).power == kept

@@ -15,6 +15,7 @@ import numpy as np
 from q3dist.arrays import Floats
 from q3dist.null.distribution import quantile_error, tie_tolerance, upper_quantile
 
+MOST_DEPENDENCE = 5.0  # logits, or squared logits for a testlet
 _Z95 = 1.959964
 _MOST_STEPS, _LARGEST_FACTOR = 10, 3.0
 

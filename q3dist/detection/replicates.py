@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from q3dist.arrays import Floats, Singles
+from q3dist.detection import short_scales
 from q3dist.engine.fitting import fit_identified
 from q3dist.engine.generators import Generator, GivenScores, Planted
 from q3dist.engine.outcomes import Outcomes
@@ -20,7 +21,6 @@ from q3dist.null.distribution import tie_tolerance
 from q3dist.null.matching import MOST_ITEMS_MATCHED
 from q3dist.null.runs import Run
 from q3dist.null.statistics import cluster_contrasts
-from q3dist.planning import short_scales
 
 _POOLED_SAMPLES, _POOLED_CELLS = 40, (400_000, 20_000_000)
 _KEPT_BYTES = 2**28

@@ -1,0 +1,1 @@
+"""How often the test of pairs or of testlets finds a planted dependence."""
