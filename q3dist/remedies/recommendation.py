@@ -80,10 +80,10 @@ def _cost(best: RemedyModel, models: Sequence[RemedyModel]) -> list[str]:
     if best.deleted:
         sentences += [f"Merging would leave {m.reliability:.2f}." for m in models if m.merged]
     elif rival := best_deletion(models):
-        left = (
-            "some dependence" if rival.overstated else f"a reliability of {rival.reliability:.2f}"
+        sentences.append(
+            f"Deleting {counted(len(rival.deleted), 'item')} would leave a reliability of "
+            f"{rival.reliability:.2f}{', and some dependence' * rival.overstated}."
         )
-        sentences.append(f"Deleting {counted(len(rival.deleted), 'item')} would leave {left}.")
     return sentences
 
 

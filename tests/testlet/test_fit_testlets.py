@@ -68,7 +68,7 @@ def test_text_opens_with_the_verdict(reading, cli):
 def test_a_wrong_map_points_to_the_residuals(reference, cli):
     out = cli("testlets", reference("testlets").path, "--testlets", "X=A1,C1;Y=A2,C2").out
     assert out.startswith("No evidence of testlet effects")
-    assert "q3dist analyze" in out
+    assert "does not show the dependence in A" in out
 
 
 def test_person_scores_follow_their_rows_whatever_the_order(reading):

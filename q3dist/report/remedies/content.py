@@ -1,5 +1,6 @@
 """The report of `remedies`."""
 
+from q3dist.errors import sentences
 from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.result import RemedyComparison
 from q3dist.report import methods
@@ -168,7 +169,7 @@ def report(result: RemedyComparison, top: int | None) -> Report:
     sections = {
         "Which repair is best?": [
             *(_WHAT_REPAIRS_ARE, models, steps, _wording_table(result), information),
-            *notes,
+            sentences(*notes),
         ],
         "How well do the models fit?": [items, _tests_table(result)],
         "Where is the dependence?": where,
@@ -191,4 +192,4 @@ def report(result: RemedyComparison, top: int | None) -> Report:
 
 
 def _filled(parts: list[Part]) -> list[Part]:
-    return [part for part in parts if not isinstance(part, Table) or part.rows]
+    return [part for part in parts if (part.rows if isinstance(part, Table) else part)]

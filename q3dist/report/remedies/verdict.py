@@ -110,7 +110,7 @@ def _merged_on_request(result: RemedyComparison) -> list[str]:
     sums = result.favoured.merged if result.pairs_named and len(result.favoured.merged) > 1 else {}
     quiet = [name for name, parts in sums.items() if not any(x <= set(parts) for x in pairs)]
     return [
-        f"No single pair is dependent in {item_names(result, quiet)}. `q3dist testlets` says which "
+        f"No single pair is dependent in {item_names(result, quiet)}. The testlet model says which "
         "sets of items need merging."
     ] * bool(quiet)
 

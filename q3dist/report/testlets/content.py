@@ -32,7 +32,7 @@ def _testlets_table(result: TestletAnalysis) -> Table:
         [
             {
                 "Testlet": effect.name,
-                "Items": of_analysis.members(effect.items),
+                "Items": str(len(effect.items)),
                 **_variance_cells(effect, result.alpha),
                 "Ratio": decimal(effect.variance_ratio, 2),
                 "LR": decimal(effect.test.statistic, 1),
@@ -46,7 +46,6 @@ def _testlets_table(result: TestletAnalysis) -> Table:
         "likelihood-ratio test of this variance, with the others free. Its p is adjusted for the "
         'number of testlets (Holm). A result of "discrimination" or "group" is significant, but '
         "independent items that differ in that way could account for it.",
-        words=("Items", "Result"),
         details=("Items", "EAP reliability"),
         stressed=[effect.dependent for effect in effects],
     )
@@ -88,8 +87,7 @@ def _q3_table(result: TestletAnalysis, count: int) -> Table:
             for pair in [*largest, *smallest[::-1]]
         ],
         "Shared variance is Q3 squared. A negative Q3 is no sign of dependence: residuals from one "
-        "total score correlate negatively by chance, and more so beside dependent pairs. To test "
-        "single pairs, use q3dist analyze.",
+        "total score correlate negatively by chance, and more so beside dependent pairs.",
     )
 
 

@@ -84,10 +84,7 @@ def explanations(result: TestletAnalysis) -> list[str]:
         cause = causes(result).capitalize()
         lines.append(f"{cause} could account for {first_few(sizes, _NAMED_TESTLETS)}.")
     if pairs := _pairs_missed(result):
-        lines.append(
-            f"The testlet model does not show the dependence in {first_few(pairs, 4)}. "
-            "`q3dist analyze` gives each pair's size."
-        )
+        lines.append(f"The testlet model does not show the dependence in {first_few(pairs, 4)}.")
     if (persons := result.testlet.n_persons) < result.reading.n_persons:
         lines.append(
             f"Persons repeat, so the two models use one row of each of the {persons:,}, drawn at "
@@ -96,7 +93,9 @@ def explanations(result: TestletAnalysis) -> list[str]:
     if result.dependent:
         if result.likelihood_ratio.p_value > result.alpha:
             lines.append("The overall test misses this, as it spreads its power over all testlets.")
-        lines.append("`q3dist remedies` merges testlets into subtests, and shows the cost.")
+        lines.append(
+            "The usual repair is to merge a testlet's items: q3dist remedies shows the cost."
+        )
     return lines
 
 
