@@ -136,7 +136,7 @@ def compare_repairs(
     clusters = original.analysis.clusters
     needs_repair = bool(found or (clusters and clusters.flagged))
     return RemedyComparison(
-        recommendation=recommend(models, needs_repair),
+        recommendation=recommend(models, needs_repair=needs_repair, is_named=is_named),
         needs_repair=needs_repair,
         pairs=tuple((names[first], names[second]) for first, second in pairs),
         pairs_named=is_named,

@@ -11,6 +11,7 @@ from q3dist.remedies.model import RemedyModel
 from q3dist.wording import counted
 
 MOST_DELETED = 0.25  # of the items
+REPEATING_Q3 = 0.7  # the two items share half of their residual variance
 MORE_ERROR = 0.1  # a rise in 1 - reliability by this share is a real cost
 
 
@@ -36,10 +37,14 @@ def _is_less_reliable(model: RemedyModel, other: RemedyModel) -> bool:
     return 1 - model.reliability > (1 + MORE_ERROR) * (1 - other.reliability)
 
 
-def _why_not_merged(merged: RemedyModel, deletion: RemedyModel) -> str | None:
+def _why_not_merged(
+    original: RemedyModel, merged: RemedyModel, deletion: RemedyModel
+) -> str | None:
     """What makes a deletion better than merging, if anything does."""
     if _is_less_reliable(deletion, merged):
         return None
+    if all(pair.q3 >= REPEATING_Q3 for pair in original.dependent):
+        return "The items all but repeat each other, so one of them is enough."
     if merged.dependent:
         return "Merging leaves dependence, and deleting does not."
     # Items that it leaves together may still inflate its reliability, unseen.
@@ -51,15 +56,17 @@ def _why_not_merged(merged: RemedyModel, deletion: RemedyModel) -> str | None:
     return None
 
 
-def _choose(models: Sequence[RemedyModel]) -> tuple[RemedyModel, str]:
+def _choose(models: Sequence[RemedyModel], is_named: bool) -> tuple[RemedyModel, str]:
     original = models[0]
     merged = next((model for model in models if model.kind == "merged"), None)
+    if is_named and not merged:  # smaller sums may well be possible
+        return original, "The items cannot be merged as they were named."
     confirmed = {item for pair in original.dependent if pair.flagged for item in pair.items}
     deletions = [model for model in models if model.deleted and confirmed >= set(model.deleted)]
     for deletion in sorted(deletions, key=_rank):
         if deletion.overstated or len(deletion.deleted) > MOST_DELETED * len(original.items):
             continue
-        if merged and (reason := _why_not_merged(merged, deletion)):
+        if merged and (reason := _why_not_merged(original, merged, deletion)):
             return deletion, reason
         if not merged and not _is_less_reliable(deletion, original):
             return deletion, "The items cannot be merged."
@@ -87,9 +94,11 @@ def _cost(best: RemedyModel, models: Sequence[RemedyModel]) -> list[str]:
     return sentences
 
 
-def recommend(models: Sequence[RemedyModel], needs_repair: bool) -> Recommendation:
-    """Choose among the models, of which the first is the original."""
+def recommend(
+    models: Sequence[RemedyModel], *, needs_repair: bool, is_named: bool
+) -> Recommendation:
+    """Choose among the models, the original first. `is_named`: the user chose what to merge."""
     if not needs_repair:
         return Recommendation(models[0].name, not models[0].failures, ("Nothing needs repair.",))
-    best, reason = _choose(models)
+    best, reason = _choose(models, is_named)
     return Recommendation(best.name, not best.failures, (reason, *_cost(best, models)))

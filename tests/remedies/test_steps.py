@@ -64,6 +64,12 @@ def test_subtests_are_merged_and_not_halved(reference, name, named):
     assert f"{alone:.2f} after the repair, against {before:.2f}" in explanations(result)[0]
 
 
+def test_a_copied_item_is_deleted_but_not_in_place_of_subtests_that_were_asked_for():
+    frame = frame_of(8, 400, [((0, 1), 1)]).assign(Q2=lambda frame: frame.Q1)
+    assert len(q3dist.compare_remedies(frame, **QUICK).favoured.deleted) == 1
+    assert q3dist.compare_remedies(frame, testlets=4, **QUICK).favoured.name == "original"
+
+
 def test_a_map_may_name_single_items(tmp_path):
     frame = frame_of(7, 500, [((0, 1, 2), 1)])
     (path := tmp_path / "map.csv").write_text("item,testlet\nQ1,a\nQ2,a\nQ3,a\nQ4,b\nQ5,c\n")

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from q3dist.diagnostics.findings import Pair
+from q3dist.diagnostics.result import Analysis
 from q3dist.errors import Message, Setting
 from q3dist.remedies.model import RemedyModel
 from q3dist.remedies.repairs import MOST_DELETIONS
 from q3dist.remedies.result import RemedyComparison
+from q3dist.report.analysis.phrases import detectable_phrase
 from q3dist.report.numbers import first_few
 from q3dist.wording import counted, listing
 
@@ -104,6 +106,16 @@ def _left_alone(result: RemedyComparison) -> list[str]:
     return lines
 
 
+def _power(analysis: Analysis) -> list[str]:
+    """Finding nothing says little in a small sample."""
+    if analysis.dependence_found:
+        return []
+    if shown := analysis.can_detect and detectable_phrase(analysis):
+        return [f"With 80% power, these data would have shown {shown}."]
+    thin = not analysis.can_detect or analysis.detectable is not None
+    return ["These data are too thin to show even a very strong dependence reliably."] * thin
+
+
 def _merged_on_request(result: RemedyComparison) -> list[str]:
     """The user's sums that hold no dependent pair, and so may be needless."""
     pairs = [set(pair.items) for pair in result.original.dependent]
@@ -126,6 +138,8 @@ def explanations(result: RemedyComparison) -> list[str]:
             "decide which of a pair should go."
         )
     lines += [" ".join(_outcome(result)), *_left_alone(result), *_merged_on_request(result)]
+    if not result.needs_repair:
+        lines += _power(result.original.analysis)
     dimension = result.original.analysis.dimension
     if dimension and dimension.describes_flags:
         first, second = (listing(side, 6) for side in dimension.sides)
