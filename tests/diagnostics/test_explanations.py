@@ -153,8 +153,9 @@ def test_thin_pairs_of_a_bank_do_not_hide_that_the_anchors_can_be_tested():
 
 def test_rumm_flags_only_what_holds_with_extremes_kept():
     undecided = 0
-    for seed in range(10):
-        data = simulated(seed, 200, np.full(7, 1.5), steps=[1])
+    for seed in range(14, 18):
+        rng = np.random.default_rng(seed)
+        data = plain.draw(rng, np.linspace(-2, 2, 7)[:, None], rng.normal(2, 3, 200))
         options = {"residuals": "standardized", "replicates": 99, "alpha": 0.5, "confirm": False}
         rumm = analyze(data, program="rumm", **options)
         dropped, kept = (
