@@ -26,7 +26,8 @@ def build_grid(
     ----------
     spec
         A TOML file, or a mapping with the same keys: the lists `items`, `n`, `categories`,
-        `targeting`, `person_sd` and `item_spread`, then `replicates` and `seed`.
+        `targeting`, `person_sd`, `item_spread` and `threshold_gap`, then `program`, `replicates`
+        and `seed`.
     store
         A folder or an fsspec URL. Only this process writes there, so workers need no access.
     dry_run
@@ -58,11 +59,14 @@ def grid_status(store: Location) -> GridStatus:
     return survey(grid.spec, grid)
 
 
-def publish_grid(store: Location, file: Location, *, overwrite: bool = False) -> GridStatus:
+def publish_grid(
+    store: Location, file: Location, *, overwrite: bool = False, compact: bool = False
+) -> GridStatus:
     """Compact a finished grid into a zip file, with quantiles smoothed across its cells.
 
-    Lookups from the file are quicker and more precise. It keeps the simulated quantiles too. A file
-    that is not a published grid is replaced only with `overwrite`.
+    Lookups from the file are quicker and more precise. It keeps the simulated quantiles too, or
+    with `compact` only the 95th percentiles. A file that is not a published grid is replaced only
+    with `overwrite`.
     """
     from q3dist.grid.publish import publish
 
@@ -72,5 +76,5 @@ def publish_grid(store: Location, file: Location, *, overwrite: bool = False) ->
             f"{status.store} has {status.finished:,} of its {status.cells:,} cells. "
             "Finish the build first."
         )
-    publish(GridStore.open(store), file, overwrite=overwrite)
+    publish(GridStore.open(store), file, overwrite=overwrite, compact=compact)
     return grid_status(file)

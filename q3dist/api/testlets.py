@@ -83,9 +83,11 @@ def fit_testlets(
     independent = _of_rows(responses, rows)
     identified_blocks(independent, groups)  # first, as the cluster test's refusal names no testlet
     with execution.mapper() as map_blocks:
-        analysis = options and analyze_responses(
-            responses, groups, options, map_blocks, run_bootstrap, background
-        )
+        analysis = None
+        if options:
+            analysis = analyze_responses(
+                responses, groups, options, map_blocks, run_bootstrap, background
+            )
         models = compare_models(
             independent,
             groups,

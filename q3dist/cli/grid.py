@@ -51,12 +51,15 @@ def publish(
     store: Annotated[str, Argument(help=_STORE)],
     file: Annotated[str, Argument(help="The zip file, or its URL.")],
     overwrite: Overwrite = False,
+    compact: Annotated[
+        bool, Option("--compact", help="Of the simulated quantiles, keep only the 95th percentile.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Smooth a finished grid and compact it into one file."""
     from q3dist.api.grids import publish_grid
 
-    _print(publish_grid(store, file, overwrite=overwrite), json)
+    _print(publish_grid(store, file, overwrite=overwrite, compact=compact), json)
 
 
 def _print(result: "GridStatus", json: bool) -> None:

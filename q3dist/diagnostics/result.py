@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from q3dist.arrays import Floats, Ints, to_json_types
+from q3dist.detection.detectable import Detectable, detectable_dependence
 from q3dist.diagnostics.findings import (
     ClusterTest,
     Dimension,
@@ -30,7 +31,6 @@ from q3dist.method import Sampling
 from q3dist.null.design import STATISTICS
 from q3dist.null.distribution import NullDistribution, SparseCounts
 from q3dist.null.statistics import CLUSTERS, EIGENVALUE, MOST_ITEMS_FACTORED
-from q3dist.planning.detectable import Detectable, detectable_dependence
 from q3dist.responses.model import ReadingSummary
 from q3dist.version import METHOD_VERSION, __version__
 

@@ -28,7 +28,7 @@ class ScaleTests:
     def mean_q3(self) -> ScaleTest:
         null = self.bootstrap.null
         replicates = null.q3_max - np.where(np.isfinite(null.q3_star), null.q3_star, 0)
-        return ScaleTest.of(np.nanmean(self.q3), replicates, self.alpha, null.n)
+        return ScaleTest.of(float(np.nanmean(self.q3)), replicates, self.alpha, null.n)
 
     def any_stands(self, shift: Shift) -> bool:
         return any(self._p_value(name, shift) <= self.alpha for name in self._under_rasch)

@@ -13,6 +13,8 @@ from numba import from_dtype, types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
+from q3dist.engine.lanes import address
+
 WORD = ir.IntType(64)
 
 
@@ -20,7 +22,7 @@ def pack(value: Any, words: list[int]) -> Any:
     """Append the value's words, and return a description of its type that is quick to compare."""
     if isinstance(value, np.ndarray):
         assert value.flags.c_contiguous
-        words += value.__array_interface__["data"][0], *value.shape
+        words += address(value), *value.shape
         return np.ndarray, value.dtype, value.ndim
     if isinstance(value, tuple):
         return type(value), *[pack(each, words) for each in value]

@@ -19,6 +19,7 @@ This sums the positive numbers in an array whose length is a multiple of 8::
   decorates.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -70,12 +71,19 @@ def padded(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
+def address(array: NDArray[Any]) -> int:
+    """Where a C-ordered array starts. Through the buffer is three times as quick, if it has one."""
+    if array.size and array.flags.writeable:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data
+
+
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line."""
     size = (shape if isinstance(shape, int) else math.prod(shape)) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    start = -address(raw) % 64
+    return np.ndarray(shape, dtype, raw, start)
 
 
 def call_llvm(builder: Any, name: str, result: Any, *operands: Any) -> Any:

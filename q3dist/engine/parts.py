@@ -20,7 +20,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from q3dist.engine.compiling import announce_compiling, inline_step
 from q3dist.engine.frames import WORD, numba_type, pack, unpack
 from q3dist.engine.kernel_cache import KernelCache
-from q3dist.engine.lanes import primitive
+from q3dist.engine.lanes import address, primitive
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
 
@@ -43,8 +43,8 @@ NOTHING = Call(0)  # stands where a part is optional
 def call(_: Any, bound: Any, number: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         entry = ir.FunctionType(ir.DoubleType(), [WORD, WORD]).as_pointer()
-        address = builder.load(builder.inttoptr(values[0], WORD.as_pointer()))
-        return builder.call(builder.inttoptr(address, entry), values)
+        code = builder.load(builder.inttoptr(values[0], WORD.as_pointer()))
+        return builder.call(builder.inttoptr(code, entry), values)
 
     return types.float64(types.int64, types.int64), lower
 
@@ -76,7 +76,7 @@ class Part:
         compiled, entry = self._compiled[kinds]
         words[0] = compiled.address
         frame = np.array(words, np.int64)
-        bound = Call(frame.__array_interface__["data"][0])
+        bound = Call(address(frame))
         bound.held, bound.entry = (frame, buffers), entry
         return bound
 

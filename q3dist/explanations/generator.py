@@ -30,7 +30,7 @@ class ByGroup(Generator):
     group_of: Ints
 
     def bind(self, responses: Scores, stream: Stream, most: int) -> list[Call]:
-        common, calls = self.common, []
+        common, calls = self.common, list[Call]()
         assert common.held is not None and common.chances_of is not None
         for group, shifts in enumerate(self.shifts):
             persons = np.flatnonzero(self.group_of == group)

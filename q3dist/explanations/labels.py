@@ -60,7 +60,7 @@ class Background:
             )
         return cls(groups, None if person is None else _split("person", person, data, responses))
 
-    def of_rows(self, rows: Ints | Flags) -> Self:
+    def of_rows(self, rows: Ints | Flags | slice) -> Self:
         """The same for some of the rows."""
         group, person = (
             split and split._replace(of_person=split.of_person[rows])

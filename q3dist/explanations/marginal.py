@@ -160,7 +160,7 @@ class SlopeLikelihood:
         blocks[:, :width, width:] = crossed @ covariates
         blocks[:, width:, :width] = blocks[:, :width, width:].swapaxes(1, 2)
         blocks[:, width:, width:] = ((scores @ crossed)[:, None] * covariates.T) @ covariates
-        return blocks + np.diag(self._precision)
+        return np.asarray(blocks + np.diag(self._precision))
 
     def _em_step(self, blocks: Floats, spread: Floats, gradient: Floats) -> Floats:
         items, trait = self.split(gradient)

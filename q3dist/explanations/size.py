@@ -46,7 +46,7 @@ def estimate_dependence(
     if not halves:
         return Dependence()
     if person_of is not None:
-        influence = np.bincount(person_of, influence)
+        influence = np.bincount(person_of, influence).astype(float)
     d, error = float(np.mean(halves)), math.sqrt(influence @ influence) / len(halves)
     return Dependence(d, d - _Z95 * error, d + _Z95 * error)
 

@@ -1,10 +1,11 @@
 """Computes a grid's unfinished cells."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple, dataclass
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -12,14 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 from zarr.storage import LocalStore
 
-from q3dist.arrays import Flags
+from q3dist.arrays import Flags, Ints
+from q3dist.grid.methods import unnamed
+from q3dist.grid.pairing import paired_difference
 from q3dist.grid.spec import GridSpec, Slab
 from q3dist.grid.status import cell_seconds, find_unfinished
 from q3dist.grid.store import ALPHAS, GridStore, Values
-from q3dist.method import RESIDUALS, Sampling
+from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.design import STATISTICS
-from q3dist.null.distribution import upper_quantile
+from q3dist.null.distribution import NullDistribution, upper_quantile
 from q3dist.null.simulation import simulate_residual_types
 
 TASK_SECONDS = (0.05, 2.0)  # long beside a scheduler's overhead, short beside a whole build
@@ -29,7 +32,7 @@ SAVE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Batch:
-    """One task: cells of one slab, as positions on its three axes."""
+    """One task: cells of one slab, as positions on its axes."""
 
     slab: Slab
     cells: NDArray[np.int16]
@@ -52,7 +55,7 @@ def build(grid: GridStore, map_blocks: BlockMapper) -> int:
 
 def plan_batches(spec: GridSpec, unfinished: dict[Slab, Flags]) -> list[Batch]:
     """Tasks of about equal cost. Costly slabs go first, so that the build ends on short tasks."""
-    cells = {slab: _one_side(spec, flags) for slab, flags in unfinished.items()}
+    cells = {slab: _to_simulate(spec, slab, flags) for slab, flags in unfinished.items()}
     seconds = {slab: cell_seconds(spec, slab) for slab in cells}
     total = sum(seconds[slab] * len(cells[slab]) for slab in cells)
     task_seconds = float(np.clip(total / MIN_TASKS, *TASK_SECONDS))
@@ -66,42 +69,69 @@ def plan_batches(spec: GridSpec, unfinished: dict[Slab, Flags]) -> list[Batch]:
 
 def compute_batch(spec: GridSpec, batch: Batch) -> list[Values]:
     """Simulate a batch's cells. Only their quantiles and counts leave the worker."""
-    replicates = spec.replicates_in(batch.slab)
+    sampling, runs = Sampling(spec.replicates_in(batch.slab), spec.seed), spec.runs()
+    entries = [[each and unnamed(each) for each in entry] for entry in spec.methods]
     results = []
     for cell in batch.cells:
         design = spec.design(batch.slab, tuple(cell))
-        by_type = simulate_residual_types(design, spec.method, Sampling(replicates, spec.seed))
-        nulls = [by_type[residuals] for residuals in RESIDUALS]
-        values: Values = {
-            "sparse": np.array([astuple(null.sparse) for null in nulls]),
-            "replicates": np.array(replicates),
+        # The streams depend on the design alone, so every method sees the same data sets.
+        nulls: dict[Q3Method | None, NullDistribution] = {
+            null.method: null
+            for method, kinds in runs.items()
+            for null in simulate_residual_types(design, method, sampling, residuals=kinds).values()
         }
-        for statistic in STATISTICS:
-            samples = [np.sort(getattr(null, statistic)) for null in nulls]
-            values[statistic] = np.array(
-                [[upper_quantile(sample, alpha) for alpha in ALPHAS] for sample in samples]
+        values = _quantiles([nulls[method] for method, _ in entries])
+        if spec.has_differences:
+            values["difference"] = np.array(
+                [paired_difference(nulls[own], nulls[against or own]) for own, against in entries]
             )
         results.append(values)
     return results
 
 
-def _one_side(spec: GridSpec, unfinished: Flags) -> NDArray[np.int16]:
-    """The cells to simulate: a targeting and its negative share one simulation."""
-    wanted = np.zeros_like(unfinished)
-    for size, position in zip(*spec.distinct_targeting(), strict=True):
-        wanted[position] = unfinished[np.abs(spec.targeting) == size].any(axis=0)
-    return np.argwhere(wanted).astype(np.int16)
+def _quantiles(nulls: list[NullDistribution]) -> Values:
+    values: Values = {
+        "sparse": np.array([list(vars(null.sparse).values()) for null in nulls]),
+        "replicates": np.array(nulls[0].replicates),
+    }
+    ranks = _ranks(nulls[0].replicates)
+    for statistic in STATISTICS:
+        values[statistic] = np.sort([getattr(null, statistic) for null in nulls])[:, ranks]
+    return values
+
+
+@lru_cache
+def _ranks(replicates: int) -> list[int]:
+    return [int(upper_quantile(np.arange(float(replicates)), alpha)) for alpha in ALPHAS]
+
+
+def _originals(spec: GridSpec, slab: Slab) -> Ints:
+    """For each cell, the flat position of the first with the same null, which stands for it.
+
+    The sign of the targeting never matters, nor the gap with two categories.
+    """
+    sizes, positions = spec.distinct_targeting()
+    cells = np.arange(math.prod(spec.shape[3:])).reshape(spec.shape[3:])
+    cells = cells[[positions[sizes.index(abs(each))] for each in spec.targeting]]
+    if spec.categories[slab.categories] == 2 and "threshold_gap" in spec.axes:
+        cells[...] = cells[..., :1]
+    return cells
+
+
+def _to_simulate(spec: GridSpec, slab: Slab, unfinished: Flags) -> NDArray[np.int16]:
+    wanted = np.unique(_originals(spec, slab)[unfinished])
+    return np.column_stack(np.unravel_index(wanted, unfinished.shape)).astype(np.int16)
 
 
 def _save_slab(grid: GridStore, slab: Slab, done: Iterator[tuple[Batch, list[Values]]]) -> None:
-    values = grid.read_slab(slab)
-    sizes = np.abs(grid.spec.targeting)
+    values, originals = grid.read_slab(slab), _originals(grid.spec, slab)
     save_at = time.monotonic() + SAVE_SECONDS
     try:
         for batch, results in done:
-            for (targeting, *others), result in zip(batch.cells, results, strict=True):
+            for cell, result in zip(batch.cells, results, strict=True):
+                same = np.nonzero(originals == originals[tuple(cell)])
                 for name, value in result.items():
-                    values[name][(sizes == sizes[targeting], *others)] = value
+                    values[name][same] = value
             if time.monotonic() >= save_at:
                 grid.write_slab(slab, values)
                 save_at = time.monotonic() + SAVE_SECONDS

@@ -10,19 +10,22 @@ from q3dist.grid.store import GridStore
 
 SMOOTHED: Final = "smoothed"  # the variable of a published grid that holds its curves
 Z95: Final = 1.96
+NO_ERROR: Final = -20.0  # as a log
 _TINY = 1e-6
 
 
 class Curves(NamedTuple):
     """Arrays over cells, whose last axis is alpha, falling. NaN marks what is not known.
 
-    Errors are 95% half-widths, relative to Q3,*.
+    Errors are 95% half-widths, relative to Q3,*. In a difference between methods, the first two
+    are differences too.
     """
 
     log_q3_star: Floats
     shift: Floats  # (Q3,* - Q3,max) x (items - 1): near 1, as the mean Q3 is near -1 / (items - 1)
     log_error_on_node: Floats
     log_error_between: Floats  # midway between nodes
+    log_error_of_max: Floats  # what Q3,max has besides
 
 
 class RawQuantiles(NamedTuple):
@@ -39,15 +42,14 @@ def read_alphas(grid: GridStore, coordinate: str) -> list[float]:
     return [round(1 - probability, 6) for probability in grid.read(coordinate).tolist()]
 
 
-def read_raw(grid: GridStore, categories: int | slice, residuals: int) -> RawQuantiles:
-    """The cells at a position on those two axes, with one side of targeting."""
-    cells = np.s_[:, :, categories, :, :, :]
+def read_raw(grid: GridStore, cells: tuple[slice, ...], method: int) -> RawQuantiles:
+    """One method's quantiles, with one side of targeting."""
     one_side = grid.spec.distinct_targeting()[1]
     q3_star, q3_max = (
-        grid.read(name, (*cells, residuals)).take(one_side, axis=-4).astype(float)
+        grid.read(name, (*cells, method)).take(one_side, axis=3).astype(float)
         for name in ("q3_star", "q3_max")
     )
-    replicates = grid.read("replicates", cells).take(one_side, axis=-3)[..., None]
+    replicates = grid.read("replicates", cells).take(one_side, axis=3)[..., None]
     alphas = np.array(read_alphas(grid, "probability"))
     usable = (q3_star > _TINY) & np.isfinite(q3_max) & (replicates > 0)
     q3_star[~usable] = np.nan
@@ -58,17 +60,21 @@ def read_raw(grid: GridStore, categories: int | slice, residuals: int) -> RawQua
     )
 
 
-def plain_curves(grid: GridStore, categories: int, residuals: int) -> Curves:
-    """The quantiles as simulated, with each one's own Monte Carlo error."""
-    raw = read_raw(grid, categories, residuals)
-    log_q3_star = np.where(raw.ranks > 0, raw.log_q3_star, np.nan)
-    error = _monte_carlo_error(raw)
-    between = np.hypot(error, interpolation_error(log_q3_star, interpolated_axes(grid.spec)))
-    return Curves(log_q3_star, raw.shift, np.log(error), np.log(between))
+def plain_curves(grid: GridStore, categories: int, method: int) -> Curves:
+    """The quantiles as simulated at a position on those two, with their Monte Carlo errors."""
+    spec = grid.spec
+    cells = [slice(None)] * len(spec.axes)
+    cells[2] = slice(categories, categories + 1)
+    raw = read_raw(grid, tuple(cells), method)
+    log_q3_star = np.where(raw.ranks > 0, raw.log_q3_star, np.nan)[:, :, 0]
+    error, axes = _monte_carlo_error(raw)[:, :, 0], interpolated_axes(spec)[: len(cells) - 1]
+    between = np.hypot(error, interpolation_error(log_q3_star, axes))
+    none = np.full_like(error, NO_ERROR)
+    return Curves(log_q3_star, raw.shift[:, :, 0], np.log(error), np.log(between), none)
 
 
 def interpolation_error(values: Floats, axes: list[Axis]) -> Floats:
-    """The error midway between nodes on all of the first five axes."""
+    """The error midway between nodes on all of the first axes."""
     errors = [axis.errors_between(values, at) for at, axis in enumerate(axes)]
     return np.asarray(Z95 * np.sqrt(np.sum(np.square(errors), axis=0)))
 

@@ -9,11 +9,15 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from q3dist.arrays import Floats
 
 _ROUNDS = 12
 _PRIOR_DEGREES = 3  # of a Student prior, which lets a single large coefficient through
+_NEIGHBOUR = 0.15  # the weight of each adjacent cell in a local mean
+_CHANCE_MISFIT = 1.3  # a local mean of squared standardized residuals that noise alone can reach
+_MISFIT_SHARE = 0.3  # of a misfit's size that stays as error after it is followed
 
 
 class Denoised(NamedTuple):
@@ -39,6 +43,32 @@ def denoise(observed: Floats, noise: Floats) -> Denoised:
     back = [factor[:, None] * basis for factor, basis in zip(factors, bases, strict=True)]
     variances = transform(kept, [matrix**2 for matrix in back[:-1]])
     return Denoised(mean + transform(kept * coefficients, back), variances, back[-1])
+
+
+def follow_misfit(
+    fitted: Floats, variance: Floats, residuals: Floats, noise: Floats
+) -> tuple[Floats, Floats]:
+    """The fit and its variance, moved towards the data where they are rougher than it allows.
+
+    `noise` is the variance of the data.
+    """
+    misfit = noise * np.maximum(local_mean(residuals**2 / noise) - _CHANCE_MISFIT, 0)
+    followed = misfit / (misfit + noise)
+    return fitted + followed * residuals, variance + followed * noise + _MISFIT_SHARE**2 * misfit
+
+
+def local_mean(values: Floats) -> Floats:
+    """Over neighbours on every axis but the last."""
+    weights = [_NEIGHBOUR, 1 - 2 * _NEIGHBOUR, _NEIGHBOUR]
+    for axis in range(values.ndim - 1):
+        values = convolve1d(values, weights, axis, mode="nearest")
+    return values
+
+
+def separable(noise: Floats) -> Floats:
+    """The product of one factor an axis that is nearest, in logs."""
+    product = _outer(_axis_factors(noise))
+    return np.asarray(product * np.exp(np.log(noise / product).mean()))
 
 
 def transform(array: Floats, matrices: Sequence[Floats]) -> Floats:

@@ -1,34 +1,47 @@
 """Writes a finished grid as one compact zip file, with smoothed curves beside its quantiles."""
 
+from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
+from typing import Any, Final
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import zarr
 from numpy.typing import NDArray
 from zarr.core.buffer import Buffer, cpu
-from zarr.storage import MemoryStore
 
+from q3dist.arrays import Floats
 from q3dist.errors import InputError, Setting
 from q3dist.grid import locations
 from q3dist.grid.curves import SMOOTHED, Curves, read_raw
+from q3dist.grid.differences import Difference, difference_curves, smooth_difference
 from q3dist.grid.locations import Files, Location
+from q3dist.grid.methods import chain
 from q3dist.grid.scales import SCALES, interpolated_axes
 from q3dist.grid.smoothing import KNOTS, smooth
-from q3dist.grid.store import VARIABLES, GridStore, add_coordinate, lay_out
-from q3dist.method import RESIDUALS
+from q3dist.grid.store import (
+    PROBABILITIES,
+    GridStore,
+    add_coordinate,
+    add_variable,
+    method_dimension,
+    new_group,
+    variables_of,
+)
 from q3dist.null.design import STATISTICS
 
 MIN_CELLS = 500  # of distinct designs: the filter learns what is smooth from the grid itself
-MIN_REPLICATES = 100
+MIN_REPLICATES = 40
+COMPACT_PROBABILITY: Final = 0.95
 
 # Rounding lets the numbers compress. Each step is far below the error of what it rounds.
 _QUANTILE_STEP = 2**-13
-_CURVE_STEPS = Curves(*np.array([2**-11, 2**-10, 2**-4, 2**-4]))
+_CURVE_STEPS = Curves(*np.array([2**-10, 2**-10, 2**-3, 2**-3, 2**-2]))
 
 
-def publish(grid: GridStore, file: Location, *, overwrite: bool = False) -> None:
+def publish(
+    grid: GridStore, file: Location, *, overwrite: bool = False, compact: bool = False
+) -> None:
     """The same grid gives the same bytes."""
     spec = grid.spec
     if not locations.is_zip(file):
@@ -41,9 +54,25 @@ def publish(grid: GridStore, file: Location, *, overwrite: bool = False) -> None
                 Setting("overwrite", True),
                 ".",
             )
+    _check_publishable(grid)
+    files: Files = {}
+    group = new_group(files, spec, **{"probability": (COMPACT_PROBABILITY,)} if compact else {})
+    group.attrs.update({SMOOTHED: True, "method_version": grid.method_version})
+    for name in (*STATISTICS, "replicates") if compact else variables_of(spec):
+        values = grid.read(name)
+        if name in STATISTICS:
+            kept = [PROBABILITIES.index(COMPACT_PROBABILITY)] if compact else slice(None)
+            values = _rounded(values[..., kept], _QUANTILE_STEP)
+        add_variable(group, spec, name, (len(spec.items), len(spec.n), 1))[...] = values
+    _add_curves(group, grid)
+    with locations.reporting_access(file):
+        locations.put_files(folder, {file_name: _zipped(locations.consolidate(files))})
+
+
+def _check_publishable(grid: GridStore) -> None:
     if grid.group.attrs.get(SMOOTHED):
         raise InputError(f"{grid.name} is published already. Copy the file.")
-    replicates = grid.read("replicates").take(spec.distinct_targeting()[1], axis=3)
+    replicates = grid.read("replicates").take(grid.spec.distinct_targeting()[1], axis=3)
     if replicates.size < MIN_CELLS or replicates.min() < MIN_REPLICATES:
         raise InputError(
             f"Smoothing needs at least {MIN_CELLS} cells of {MIN_REPLICATES} replicates each. "
@@ -51,17 +80,6 @@ def publish(grid: GridStore, file: Location, *, overwrite: bool = False) -> None
             Setting("grid", grid.name),
             ".",
         )
-
-    files = lay_out(spec, (len(spec.items), len(spec.n), 1))
-    group = zarr.open_group(MemoryStore(files), mode="r+")
-    group.attrs.update({SMOOTHED: True, "method_version": grid.method_version})
-    for name in VARIABLES:
-        values = grid.read(name)
-        array = zarr.open_array(group.store_path / name, mode="r+")
-        array[...] = _rounded(values, _QUANTILE_STEP) if name in STATISTICS else values
-    _add_curves(group, grid)
-    with locations.reporting_access(file):
-        locations.put_files(folder, {file_name: _zipped(locations.consolidate(files))})
 
 
 def _is_grid(file: Location) -> bool:
@@ -74,24 +92,53 @@ def _is_grid(file: Location) -> bool:
 
 
 def _add_curves(group: zarr.Group, grid: GridStore) -> None:
-    axes = interpolated_axes(grid.spec)
-    by_type = [smooth(read_raw(grid, slice(None), at), axes) for at in range(len(RESIDUALS))]
-    rounded = np.array([list(map(_rounded, curves, _CURVE_STEPS)) for curves in by_type])
-    # From (residuals, curve, the six axes, knot): a lookup reads one chunk.
-    values = rounded.transpose(4, 0, 1, 8, 2, 3, 5, 6, 7).astype(np.float32)
-    cell_axes = [name.replace("targeting", "targeting_size") for name in SCALES]
+    spec = grid.spec
+    names = [name for name in SCALES if name in spec.axes]
+    cells = [len(axis.nodes) for axis in interpolated_axes(spec)[: len(names)]]
     add_coordinate(group, "knot", KNOTS)
     add_coordinate(group, "curve", Curves._fields)
-    add_coordinate(group, "targeting_size", axes[2].nodes)
-    group.create_array(
+    add_coordinate(group, "targeting_size", tuple(spec.distinct_targeting()[0]))
+    chunk = (len(Curves._fields), len(KNOTS), *cells)  # a lookup reads one
+    array = group.create_array(
         SMOOTHED,
-        data=values,
-        chunks=(1, 1, *values.shape[2:]),
+        shape=(len(spec.categories), len(spec.methods), *chunk),
+        chunks=(1, 1, *chunk),
+        dtype="float32",
         fill_value=np.nan,
         compressors=locations.CODECS,
-        dimension_names=("categories", "residuals", "curve", "knot", *cell_axes),
+        dimension_names=(
+            *("categories", method_dimension(spec), "curve", "knot"),
+            *(name.replace("targeting", "targeting_size") for name in names),
+        ),
         attributes={"long_name": "quantile functions smoothed across cells, and their errors"},
     )
+    # With two categories every gap holds the same simulation, which must count only once.
+    repeats = spec.categories[0] == 2 and "threshold_gap" in spec.axes
+    groups = [(slice(1), slice(1))] * repeats + [(slice(int(repeats), None), slice(None))]
+    for categories, gaps in groups:
+        if count := len(spec.categories[categories]):
+            for position, curves in enumerate(_smoothed(grid, categories, gaps)):
+                rounded = np.array(list(map(_rounded, curves, _CURVE_STEPS)), np.float32)
+                values = np.moveaxis(rounded, (3, -1), (0, 2))
+                array[categories, position] = np.broadcast_to(values, (count, *chunk))
+
+
+def _smoothed(grid: GridStore, categories: slice, gaps: slice) -> Iterator[Curves]:
+    """Each method's curves, or its difference from the method that its chain starts at."""
+    spec, links = grid.spec, dict[int, Difference]()
+    has_gaps = "threshold_gap" in spec.axes
+    axes = interpolated_axes(spec)[: None if has_gaps and gaps.stop is None else -1]
+    cells = (*np.s_[:, :, categories, :, :, :], *[gaps] * has_gaps)
+    for position, entry in enumerate(spec.methods):
+        raw = read_raw(grid, cells, position)
+        if entry.against is None:
+            yield smooth(raw, axes)
+            continue
+        terms = grid.read("difference", (*cells, position))
+        one_side = terms.take(spec.distinct_targeting()[1], axis=3)
+        links[position] = smooth_difference(one_side, raw.replicates[..., 0])
+        typical: Floats = np.exp(np.nan_to_num(raw.log_q3_star[..., [PROBABILITIES.index(0.9)]]))
+        yield difference_curves([links[at] for at in chain(spec.methods, position)], typical, axes)
 
 
 def _rounded(values: NDArray[Any], step: Any) -> NDArray[Any]:

@@ -18,7 +18,9 @@ SCALES: Final[dict[str, tuple[Callable[[float], float], float]]] = {
     "targeting": (lambda targeting: math.hypot(1, targeting), 0.4),  # even, like the null
     "person_sd": (float, 0.45),
     "item_spread": (float, 0.35),
+    "threshold_gap": (lambda gap: math.asinh(2 * gap), 0.35),
 }
+_CATEGORIES: Final = (lambda categories: math.log(categories - 1), 0.2)
 CUBIC: Final = 4  # nodes
 
 
@@ -37,7 +39,7 @@ class Axis:
 
     def __init__(self, name: str, nodes: Sequence[float]) -> None:
         self.name, self.nodes = name, tuple(nodes)
-        self.scale, self.bend = SCALES[name]
+        self.scale, self.bend = SCALES.get(name, _CATEGORIES)
         self.positions = [self.scale(node) for node in nodes]
         self._whole = name in ("items", "n")
         # For each interval: its first node, and a matrix from powers of the offset to weights.
@@ -46,6 +48,21 @@ class Axis:
             for order in (2, CUBIC)
         }
         self._one = np.ones(1)
+        self._matrices: dict[tuple[float, ...], Floats] = {}
+
+    def covers(self, values: Sequence[float]) -> bool:
+        """Whether ascending values lie within the nodes."""
+        return not values or self.nodes[0] <= values[0] <= values[-1] <= self.nodes[-1]
+
+    def weights_at(self, values: tuple[float, ...]) -> Floats:
+        """(value, node): the weights that interpolate at each of the values."""
+        if values not in self._matrices:
+            matrix = np.zeros((len(values), len(self.nodes)))
+            for row, value in zip(matrix, values, strict=True):
+                nodes, weights, *_ = self.stencil(value, CUBIC)
+                row[nodes] = weights
+            self._matrices[values] = matrix
+        return self._matrices[values]
 
     def stencil(self, value: float, order: int) -> tuple[slice, Floats, float, float]:
         """Interpolate at `value` from up to `order` nodes.
@@ -98,9 +115,11 @@ class Axis:
         return slice(start, start + order), high - low, matrix
 
 
+def nodes_of(spec: GridSpec, name: str) -> Sequence[float]:
+    """Targeting is taken by size."""
+    return spec.distinct_targeting()[0] if name == "targeting" else getattr(spec, name)
+
+
 def interpolated_axes(spec: GridSpec) -> list[Axis]:
-    """The five axes other than categories. Targeting is taken by size."""
-    return [
-        Axis(name, spec.distinct_targeting()[0] if name == "targeting" else getattr(spec, name))
-        for name in SCALES
-    ]
+    """The six axes other than categories."""
+    return [Axis(name, nodes_of(spec, name)) for name in SCALES]

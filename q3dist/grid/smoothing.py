@@ -9,12 +9,12 @@ from itertools import product
 from typing import Final
 
 import numpy as np
-from scipy.ndimage import convolve1d, distance_transform_edt
+from scipy.ndimage import distance_transform_edt
 from scipy.special import digamma, polygamma
 
-from q3dist.arrays import Floats, Ints
+from q3dist.arrays import Flags, Floats, Ints
 from q3dist.grid.curves import Z95, Curves, RawQuantiles, interpolation_error
-from q3dist.grid.denoising import denoise
+from q3dist.grid.denoising import denoise, follow_misfit, local_mean
 from q3dist.grid.scales import Axis
 
 KNOTS: Final = (0.5, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
@@ -24,22 +24,19 @@ _WIDTHS = -np.diff(np.log(_ALPHAS))
 _ROUNDS = 5
 _LEAST_SLOPE = 3e-3
 _LEAST_SHIFT_NOISE = 1e-4
+_SHIFT_ERROR_SHARE = 0.3  # of the scatter about the fit
 _OUTLIER = 5.0  # standard errors
-_NEIGHBOUR = 0.15  # the weight of each adjacent cell in a local mean
-_CHANCE_MISFIT = 1.3  # a local mean of squared standardized residuals that noise alone can reach
-_MISFIT_SHARE = 0.3  # of a misfit's size that stays as error after it is followed
 _LEAST_ERRORS = 0.008 * np.maximum(0.05 / _ALPHAS, 1) ** (1 / 3)  # for the filter's own bias
-_UNUSABLE = 10.0
+UNUSABLE = 10.0
 _LEAST_WINDOW = 4  # nodes
 
 
 def smooth(raw: RawQuantiles, axes: list[Axis]) -> Curves:
-    """Curves at `KNOTS` over all six axes, from the simulated quantiles of one residual type."""
+    """Curves at `KNOTS` over all axes, from the simulated quantiles of one method."""
     at = [int(np.abs(raw.alphas - alpha).argmin()) for alpha in _ALPHAS]
     ranks = np.maximum(raw.ranks[..., at], 1)
     unusable = np.asarray(np.isnan(raw.log_q3_star).any(axis=-1))
-    # Such a cell borrows a neighbour's numbers, so that it does not disturb the others.
-    nearest = tuple(distance_transform_edt(unusable, return_distances=False, return_indices=True))
+    nearest = nearest_usable(unusable)
     observed, shift = raw.log_q3_star[..., at][nearest], raw.shift[..., at][nearest]
 
     # A rough corner, such as tiny samples far off target, weakens the filter all over its window.
@@ -53,20 +50,24 @@ def smooth(raw: RawQuantiles, axes: list[Axis]) -> Curves:
     least_rise = _running_sum(_LEAST_SLOPE * _WIDTHS)
     fitted = least_rise + np.maximum.accumulate(fitted - least_rise, axis=-1)
 
-    # One error serves both statistics. The shift's own matters where the mean Q3 has outliers.
-    fitted_shift = _smooth_shift(shift)
+    on_node = np.sqrt(Z95**2 * variance + _LEAST_ERRORS**2)
+    on_node[unusable] = UNUSABLE
+    between = np.hypot(on_node, between_nodes(fitted, axes))
+
+    fitted_shift, shift_variance = _smooth_shift(shift)
     items = np.reshape(axes[0].nodes, (-1,) + (1,) * (shift.ndim - 1))
-    shift_share = np.exp(-fitted) / (items - 1)
-    shift_variance = _local_mean((shift - fitted_shift) ** 2) * shift_share**2
-    on_node = np.sqrt(Z95**2 * variance + shift_variance + _LEAST_ERRORS**2)
-    on_node[unusable] = _UNUSABLE
-    between = np.sqrt(
-        on_node**2 + _between(fitted, axes) ** 2 + (_between(fitted_shift, axes) * shift_share) ** 2
-    )
-    return Curves(fitted, fitted_shift, np.log(on_node), np.log(between))
+    of_shift = np.hypot(Z95 * np.sqrt(shift_variance), between_nodes(fitted_shift, axes))
+    of_max = np.hypot(of_shift * np.exp(-fitted) / (items - 1), _LEAST_ERRORS / 4)
+    return Curves(fitted, fitted_shift, *np.log([on_node, between, of_max]))
 
 
-def _between(values: Floats, axes: list[Axis]) -> Floats:
+def nearest_usable(unusable: Flags) -> tuple[Ints, ...]:
+    """An index by which an unusable cell borrows a neighbour's numbers, and disturbs no other."""
+    return tuple(distance_transform_edt(unusable, return_distances=False, return_indices=True))
+
+
+def between_nodes(values: Floats, axes: list[Axis]) -> Floats:
+    """`interpolation_error`, for values that have the categories as their third axis."""
     return np.moveaxis(interpolation_error(np.moveaxis(values, 2, -2), axes), -2, 2)
 
 
@@ -85,17 +86,16 @@ def _fit_window(observed: Floats, ranks: Floats, replicates: Ints) -> tuple[Floa
     slopes, slope_variance = _fit_slopes(np.diff(observed), runs, slope_noise)
     # The slope at the median is about a quarter above that of the first interval.
     median_noise = 1.25 * slopes[..., :1] / np.sqrt(replicates)
+    # The replicate of middle rank lies a little beyond the median.
+    beyond = digamma(replicates + 1) - digamma(ranks[..., :1]) - np.log(2)
+    observed = observed - 1.25 * slopes[..., :1] * beyond
     median = denoise(observed[..., :1], median_noise)
 
     fitted = median.values + _running_sum(slopes * _WIDTHS)
     variance = median.variances * median.loadings**2 + slope_variance
     residuals = observed - median.values - _running_sum(slopes * runs)
     noise = median_noise**2 + _running_sum(slopes**2 * run_variances)
-
-    # Where the surface is rougher than the filter allows, follow the simulations.
-    misfit = noise * np.maximum(_local_mean(residuals**2 / noise) - _CHANCE_MISFIT, 0)
-    followed = misfit / (misfit + noise)
-    return fitted + followed * residuals, variance + followed * noise + _MISFIT_SHARE**2 * misfit
+    return follow_misfit(fitted, variance, residuals, noise)
 
 
 def _fit_slopes(spacings: Floats, runs: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -104,7 +104,7 @@ def _fit_slopes(spacings: Floats, runs: Floats, noise: Floats) -> tuple[Floats, 
     Also returns the variance of the rise from the median to each knot.
     """
     mean = spacings.sum(axis=-1, keepdims=True) / runs.sum(axis=-1, keepdims=True)
-    slopes = np.maximum(_local_mean(mean), _LEAST_SLOPE) * np.ones_like(spacings)
+    slopes = np.maximum(local_mean(mean), _LEAST_SLOPE) * np.ones_like(spacings)
     for _ in range(_ROUNDS):
         # A spacing beyond the replicates has no run, and so no say.
         surprise = np.minimum((spacings / slopes - runs) / _WIDTHS, np.maximum(_OUTLIER * noise, 1))
@@ -115,19 +115,16 @@ def _fit_slopes(spacings: Floats, runs: Floats, noise: Floats) -> tuple[Floats, 
     return slopes, np.insert(variance, 0, 0, axis=-1)
 
 
-def _smooth_shift(shift: Floats) -> Floats:
-    """The shift hardly bends from knot to knot, so its second differences measure its noise."""
+def _smooth_shift(shift: Floats) -> tuple[Floats, Floats]:
+    """The shift, and the variance of its error.
+
+    It hardly bends from knot to knot, so its second differences measure its noise.
+    """
     bends = np.diff(shift, 2) ** 2 / 6
-    variance = _local_mean(np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1))
-    return denoise(shift, np.sqrt(variance + _LEAST_SHIFT_NOISE**2)).values
+    variance = local_mean(np.concatenate([bends[..., :1], bends, bends[..., -1:]], axis=-1))
+    fitted = denoise(shift, np.sqrt(variance + _LEAST_SHIFT_NOISE**2)).values
+    return fitted, _SHIFT_ERROR_SHARE**2 * local_mean((shift - fitted) ** 2)
 
 
 def _running_sum(steps: Floats) -> Floats:
     return np.insert(np.cumsum(steps, axis=-1), 0, 0, axis=-1)
-
-
-def _local_mean(values: Floats) -> Floats:
-    weights = [_NEIGHBOUR, 1 - 2 * _NEIGHBOUR, _NEIGHBOUR]
-    for axis in range(values.ndim - 1):
-        values = convolve1d(values, weights, axis, mode="nearest")
-    return values

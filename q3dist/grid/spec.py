@@ -13,24 +13,25 @@ from typing import Any, Final, NamedTuple, TypeAlias
 import numpy as np
 
 from q3dist import limits
-from q3dist.errors import InputError, real_number
-from q3dist.method import Q3Method, Sampling
+from q3dist.errors import InputError, real_number, whole_number
+from q3dist.grid.methods import OPTIONS, Entry, read_entries
+from q3dist.method import RESIDUALS, Q3Method, Sampling
 from q3dist.null.design import Design
 from q3dist.null.simulation import check_testable
 
-AXES: Final = ("items", "n", "categories", "targeting", "person_sd", "item_spread")
+AXES: Final = ("items", "n", "categories", "targeting", "person_sd", "item_spread", "threshold_gap")
 MAX_GRID_CELLS = 20_000_000
 MAX_SLAB_CELLS = 20_000
 MAX_SPEC_BYTES = 1_000_000
 
 SpecSource: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
-# Both residual types are always computed.
-METHOD_KEYS: Final = tuple(x.name for x in Q3Method.options() if x.name != "residuals")
+# A grid of one method holds both residual types.
+METHOD_KEYS: Final = tuple(name for name in OPTIONS if name != "residuals")
 
 _REQUIRED: Final = AXES[:4]
 _DESIGN_DEFAULTS: Final = {x.name: x.default for x in fields(Design) if x.name not in _REQUIRED}
-_OPTIONAL: Final = (*_DESIGN_DEFAULTS, *METHOD_KEYS, "replicates", "seed", "taper")
+_OPTIONAL: Final = (*_DESIGN_DEFAULTS, *METHOD_KEYS, "methods", "replicates", "seed", "taper")
 
 
 class Slab(NamedTuple):
@@ -46,7 +47,8 @@ class GridSpec:
     """A rectangular grid of designs. Every axis is sorted and has no value twice.
 
     `replicates` holds at the smallest items, n and categories. From there the replicates fall as
-    each of the three to the power of minus its `taper`, which is 0 unless stated.
+    each of the three to the power of minus its `taper`, which is 0 unless stated, down to its
+    `least`.
     """
 
     items: tuple[int, ...]
@@ -55,8 +57,9 @@ class GridSpec:
     targeting: tuple[float, ...]
     person_sd: tuple[float, ...]
     item_spread: tuple[float, ...]
-    threshold_gap: float
-    method: Q3Method  # with raw residuals
+    threshold_gap: tuple[float, ...]
+    methods: tuple[Entry, ...]
+    lists_methods: bool  # if not, they are one method with each residual type
     replicates: int
     seed: int
     taper: dict[str, float]
@@ -66,14 +69,21 @@ class GridSpec:
         """Check the keys and values of a spec."""
         _check_keys(given, _REQUIRED, _OPTIONAL, "The spec")
         values = {**_DESIGN_DEFAULTS, **given}
-        gaps = _axis("threshold_gap", values["threshold_gap"])
-        if len(gaps) > 1:
-            raise InputError("A grid has one threshold_gap. Build a grid for each value.")
         axes: dict[str, Any] = {name: _axis(name, values[name]) for name in AXES}
+        shared = {name: values[name] for name in METHOD_KEYS if name in values}
+        if isinstance(shared.get("program"), list | tuple):
+            if "methods" in values:
+                raise InputError("Give a list for program or for methods, not both.")
+            values["methods"] = shared.pop("program")
+        if lists_methods := "methods" in values:
+            methods = read_entries(values["methods"], shared)
+        else:
+            one = replace(Q3Method.take(shared), program=None)
+            methods = tuple(Entry(replace(one, residuals=kind)) for kind in RESIDUALS)
         spec = cls(
             **axes,
-            threshold_gap=gaps[0],
-            method=replace(Q3Method.take(values), residuals="raw", program=None),
+            methods=methods,
+            lists_methods=lists_methods,
             **vars(Sampling.take(values)),
             taper=_taper(values.get("taper", {})),
         )
@@ -82,32 +92,42 @@ class GridSpec:
 
     def to_dict(self) -> dict[str, Any]:
         """The spec with its defaults filled in, as JSON types."""
-        method = {key: x for key, x in self.method.to_dict().items() if key in METHOD_KEYS}
+        method = {k: x for k, x in self.methods[0].method.to_dict().items() if k in METHOD_KEYS}
         return {
-            **{name: list(getattr(self, name)) for name in AXES},
-            "threshold_gap": self.threshold_gap,
-            **method,
+            **{name: list(getattr(self, name)) for name in self.axes},
+            **({} if "threshold_gap" in self.axes else {"threshold_gap": self.threshold_gap[0]}),
+            **({"methods": [x.to_dict() for x in self.methods]} if self.lists_methods else method),
             **{name: getattr(self, name) for name in ("replicates", "seed", "taper")},
         }
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(len(getattr(self, name)) for name in AXES)
+    def axes(self) -> tuple[str, ...]:
+        """The store's dimensions. A single threshold gap is not one."""
+        return AXES if len(self.threshold_gap) > 1 else AXES[:-1]
 
-    def serves(self, method: Q3Method) -> bool:
-        """Whether the grid holds this method's null distributions."""
-        # With everybody kept and nothing missing, every pair has all n persons.
-        free = ("residuals", "program", "min_pair_n" if method.extremes == "keep" else None)
-        own = vars(self.method)
-        return all(value == own[name] for name, value in vars(method).items() if name not in free)
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(getattr(self, name)) for name in self.axes)
+
+    @property
+    def has_differences(self) -> bool:
+        return any(entry.against for entry in self.methods)
+
+    def runs(self) -> dict[Q3Method, list[str]]:
+        """The methods to simulate, each with the residual types that are wanted of it."""
+        runs: dict[Q3Method, list[str]] = {}
+        for method in (each for entry in self.methods for each in entry if each):
+            kinds = runs.setdefault(replace(method, residuals="raw", program=None), [])
+            kinds += [method.residuals] * (method.residuals not in kinds)
+        return runs
 
     def slabs(self) -> Iterator[Slab]:
         return map(Slab._make, product(*map(range, self.shape[:3])))
 
     def design(self, slab: Slab, cell: tuple[int, ...]) -> Design:
-        """The design at a position on the last three axes of a slab."""
-        nodes = [getattr(self, name)[at] for name, at in zip(AXES, (*slab, *cell), strict=True)]
-        return Design(**dict(zip(AXES, nodes, strict=True)), threshold_gap=self.threshold_gap)
+        """The design at a position on the other axes of a slab."""
+        positions = zip(AXES, (*slab, *cell, 0), strict=False)
+        return Design(**{name: getattr(self, name)[at] for name, at in positions})
 
     def replicates_in(self, slab: Slab) -> int:
         """The replicates of each cell of a slab."""
@@ -115,7 +135,8 @@ class GridSpec:
             (getattr(self, name)[0] / getattr(self, name)[at]) ** self.taper[name]
             for name, at in zip(Slab._fields, slab, strict=True)
         )
-        return max(limits.MIN_REPLICATES, round(self.replicates * math.prod(shares)))
+        least = min(int(self.taper.get("least", limits.MIN_REPLICATES)), self.replicates)
+        return max(least, round(self.replicates * math.prod(shares)))
 
     def distinct_targeting(self) -> tuple[list[float], list[int]]:
         """The sizes of the targeting values, ascending, and where each first occurs on the axis."""
@@ -123,11 +144,13 @@ class GridSpec:
         return sizes.tolist(), positions.tolist()
 
     def _check_extent(self) -> None:
-        self.design(Slab(-1, -1, -1), (0, 0, 0))  # the largest must fit the limits
-        check_testable(self.n[0], self.method)
+        for gap in (0, -1):  # the largest must fit the limits
+            self.design(Slab(-1, -1, -1), (0, 0, -1, gap))
+        for method in self.runs():
+            check_testable(self.n[0], method)
         for what, shape, limit in (
             ("cells", self.shape, MAX_GRID_CELLS),
-            ("combinations of targeting, person_sd, item_spread", self.shape[3:], MAX_SLAB_CELLS),
+            (f"combinations of {', '.join(self.axes[3:])}", self.shape[3:], MAX_SLAB_CELLS),
         ):
             if math.prod(shape) > limit:
                 raise InputError(
@@ -176,5 +199,9 @@ def _axis(name: str, values: object) -> tuple[Any, ...]:
 def _taper(given: object) -> dict[str, float]:
     if not isinstance(given, Mapping):
         raise InputError("taper must be a table, such as { items = 1, n = 0.5 }.")
-    _check_keys(given, (), Slab._fields, "The taper")
-    return {name: real_number(f"taper.{name}", given.get(name, 0), 0, 4) for name in Slab._fields}
+    _check_keys(given, (), (*Slab._fields, "least"), "The taper")
+    taper = {name: real_number(f"taper.{name}", given.get(name, 0), 0, 4) for name in Slab._fields}
+    if "least" in given:
+        most = limits.MAX_REPLICATES
+        taper["least"] = whole_number("taper.least", given["least"], limits.MIN_REPLICATES, most)
+    return taper

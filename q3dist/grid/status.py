@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from q3dist.arrays import Flags
+from q3dist.grid.curves import SMOOTHED
 from q3dist.grid.spec import GridSpec, Slab
 from q3dist.grid.store import PROBABILITIES, GridStore, finished_cells
-from q3dist.method import RESIDUALS
 from q3dist.null.cost import replicate_seconds
 from q3dist.null.design import STATISTICS
 from q3dist.version import METHOD_VERSION
 
-BOTH_RESIDUALS_FACTOR = 1.4
-CELL_OVERHEAD_SECONDS = 0.003
+BOTH_RESIDUALS_FACTOR = 1.3
+RUN_OVERHEAD_SECONDS = 0.0012
 BYTES_A_QUANTILE = 3.3
 BYTES_A_SLAB = 600
 
@@ -50,14 +50,19 @@ class GridStatus:
 def cell_seconds(spec: GridSpec, slab: Slab) -> float:
     """The rough CPU time of one of a slab's cells."""
     middle = tuple(length // 2 for length in spec.shape[3:])
-    replicate = BOTH_RESIDUALS_FACTOR * replicate_seconds(spec.design(slab, middle))
-    return CELL_OVERHEAD_SECONDS + spec.replicates_in(slab) * replicate
+    seconds = spec.replicates_in(slab) * replicate_seconds(spec.design(slab, middle))
+    return sum(
+        RUN_OVERHEAD_SECONDS + seconds * BOTH_RESIDUALS_FACTOR ** (len(kinds) - 1)
+        for kinds in spec.runs().values()
+    )
 
 
 def find_unfinished(spec: GridSpec, grid: GridStore | None) -> dict[Slab, Flags]:
     """The unfinished cells of each slab that has any."""
     if grid is None:
         return dict.fromkeys(spec.slabs(), np.ones(spec.shape[3:], bool))
+    if grid.group.attrs.get(SMOOTHED):  # only a finished grid is published
+        return {}
     gaps = ((slab, ~finished_cells(grid.read_slab(slab))) for slab in spec.slabs())
     return {slab: cells for slab, cells in gaps if cells.any()}
 
@@ -68,7 +73,7 @@ def survey(spec: GridSpec, grid: GridStore | None, *, computed: int = 0) -> Grid
     distinct_share = len(spec.distinct_targeting()[0]) / len(spec.targeting)
     hours = {slab: distinct_share * cell_seconds(spec, slab) / 3600 for slab in spec.slabs()}
     cells = math.prod(spec.shape)
-    quantiles = cells * len(STATISTICS) * len(RESIDUALS) * len(PROBABILITIES)
+    quantiles = cells * len(STATISTICS) * len(spec.methods) * len(PROBABILITIES)
     return GridStatus(
         store=None if grid is None else grid.name,
         spec=spec,

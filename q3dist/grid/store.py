@@ -19,13 +19,15 @@ from q3dist.arrays import Flags
 from q3dist.errors import InputError
 from q3dist.grid import locations
 from q3dist.grid.locations import Files, Location
-from q3dist.grid.spec import AXES, GridSpec, Slab
+from q3dist.grid.methods import label
+from q3dist.grid.pairing import BANDS, TERMS
+from q3dist.grid.spec import GridSpec, Slab
 from q3dist.method import RESIDUALS
 from q3dist.null.distribution import SparseCounts
 from q3dist.version import METHOD_VERSION
 
 FORMAT: Final = "q3dist grid"
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 PROBABILITIES: Final = (
     0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.998, 0.999,
 )  # fmt: skip
@@ -36,18 +38,23 @@ Values = dict[str, NDArray[Any]]  # by variable
 
 @dataclass(frozen=True)
 class Variable:
-    dimensions: tuple[str, ...]  # after the six axes
+    dimensions: tuple[str, ...]  # after the axes and the methods
+    by_method: bool
     dtype: str
     unfinished: float
     meaning: str
 
 
-_QUANTILES = ("residuals", "probability")
 VARIABLES: Final = {
-    "q3_max": Variable(_QUANTILES, "float32", np.nan, "null quantile of Q3,max"),
-    "q3_star": Variable(_QUANTILES, "float32", np.nan, "null quantile of Q3,*"),
-    "sparse": Variable(("residuals", "sparse_case"), "int64", -1, "count of a sparse-data case"),
-    "replicates": Variable((), "int32", 0, "replicates behind the cell; 0 while it is unfinished"),
+    "q3_max": Variable(("probability",), True, "float32", np.nan, "null quantile of Q3,max"),
+    "q3_star": Variable(("probability",), True, "float32", np.nan, "null quantile of Q3,*"),
+    "sparse": Variable(("sparse_case",), True, "int64", -1, "count of a sparse-data case"),
+    "replicates": Variable(
+        (), False, "int32", 0, "replicates behind the cell; 0 while it is unfinished"
+    ),
+    "difference": Variable(
+        ("band", "term"), True, "float32", np.nan, "mean difference from the method it is against"
+    ),
 }
 
 
@@ -161,7 +168,7 @@ class GridStore:
 
     def write_slab(self, slab: Slab, values: Values) -> None:
         with locations.reporting_access(self.name):
-            for name in VARIABLES:
+            for name in values:
                 self.array(name)[slab] = values[name]
 
 
@@ -169,24 +176,29 @@ def finished_cells(values: Values) -> Flags:
     """Which cells of a slab have all their values."""
     has_gaps = np.isnan(values["q3_max"]) | np.isnan(values["q3_star"])
     counted = (values["sparse"] >= 0).all(axis=(-2, -1))
+    if "difference" in values:
+        counted &= ~np.isnan(values["difference"]).any(axis=(-3, -2, -1))
     return np.asarray((values["replicates"] > 0) & counted & ~has_gaps.any(axis=(-2, -1)))
 
 
 def blank_slab(spec: GridSpec) -> Values:
-    lengths = {name: len(labels) for name, labels in _labels().items()}
+    lengths = {name: len(labels) for name, labels in _labels(spec).items()}
     return {
         name: np.full(
-            (*spec.shape[3:], *(lengths[dimension] for dimension in variable.dimensions)),
-            variable.unfinished,
-            variable.dtype,
+            (*spec.shape[3:], *(lengths[dimension] for dimension in dimensions)),
+            VARIABLES[name].unfinished,
+            VARIABLES[name].dtype,
         )
-        for name, variable in VARIABLES.items()
+        for name, dimensions in variables_of(spec).items()
     }
 
 
-def lay_out(spec: GridSpec, slabs_a_chunk: tuple[int, int, int] = (1, 1, 1)) -> Files:
-    """The files of a grid with no finished cell. The first is the root, which holds the spec."""
-    files: Files = {}
+def method_dimension(spec: GridSpec) -> str:
+    return "method" if spec.lists_methods else "residuals"
+
+
+def new_group(files: Files, spec: GridSpec, **labels: tuple[Any, ...]) -> zarr.Group:
+    """A group with the spec and the coordinates. `labels` replace those after the methods."""
     attributes = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -195,20 +207,36 @@ def lay_out(spec: GridSpec, slabs_a_chunk: tuple[int, int, int] = (1, 1, 1)) -> 
         "spec": spec.to_dict(),
     }
     group = zarr.create_group(MemoryStore(files), attributes=attributes)
-    for name, labels in {**{axis: getattr(spec, axis) for axis in AXES}, **_labels()}.items():
-        add_coordinate(group, name, labels)
-    for name, blank in blank_slab(spec).items():
-        variable = VARIABLES[name]
-        group.create_array(
-            name,
-            shape=(*spec.shape[:3], *blank.shape),
-            chunks=(*slabs_a_chunk, *blank.shape),
-            dtype=variable.dtype,
-            fill_value=variable.unfinished,
-            compressors=locations.CODECS,
-            dimension_names=(*AXES, *variable.dimensions),
-            attributes={"long_name": variable.meaning},
-        )
+    own, methods = _labels(spec), method_dimension(spec)
+    nodes = {axis: getattr(spec, axis) for axis in spec.axes}
+    for name, values in (nodes | {methods: own[methods]} | (labels or own)).items():
+        add_coordinate(group, name, values)
+    return group
+
+
+def add_variable(
+    group: zarr.Group, spec: GridSpec, name: str, slabs_a_chunk: tuple[int, int, int] = (1, 1, 1)
+) -> "zarr.Array[Any]":
+    variable, dimensions = VARIABLES[name], (*spec.axes, *variables_of(spec)[name])
+    shape = tuple(zarr.open_array(group.store_path / each).shape[0] for each in dimensions)
+    return group.create_array(
+        name,
+        shape=shape,
+        chunks=(*slabs_a_chunk, *shape[3:]),
+        dtype=variable.dtype,
+        fill_value=variable.unfinished,
+        compressors=locations.CODECS,
+        dimension_names=dimensions,
+        attributes={"long_name": variable.meaning},
+    )
+
+
+def lay_out(spec: GridSpec) -> Files:
+    """The files of a grid with no finished cell. The first is the root, which holds the spec."""
+    files: Files = {}
+    group = new_group(files, spec)
+    for name in variables_of(spec):
+        add_variable(group, spec, name)
     return files
 
 
@@ -223,9 +251,20 @@ def add_coordinate(group: zarr.Group, name: str, labels: tuple[Any, ...]) -> Non
     array[:] = np.array(labels)
 
 
-def _labels() -> dict[str, tuple[Any, ...]]:
+def variables_of(spec: GridSpec) -> dict[str, tuple[str, ...]]:
+    """The grid's variables, with their dimensions after the axes."""
     return {
-        "residuals": RESIDUALS,
+        name: (method_dimension(spec),) * variable.by_method + variable.dimensions
+        for name, variable in VARIABLES.items()
+        if name != "difference" or spec.has_differences
+    }
+
+
+def _labels(spec: GridSpec) -> dict[str, tuple[Any, ...]]:
+    methods = tuple(label(entry.method) for entry in spec.methods)
+    return {
+        method_dimension(spec): methods if spec.lists_methods else RESIDUALS,
         "probability": PROBABILITIES,
         "sparse_case": tuple(field.name for field in fields(SparseCounts)),
+        **({"band": BANDS, "term": TERMS} if spec.has_differences else {}),
     }

@@ -8,7 +8,6 @@ from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
-from q3dist.arrays import Floats
 from q3dist.grid.scales import alpha_at, gumbel
 from q3dist.lookup.request import Request
 
@@ -48,26 +47,22 @@ class Level(NamedTuple):
         return curve[self.lower] + self.share * (curve[self.upper] - curve[self.lower])
 
 
+class Points(NamedTuple):
+    """Over alphas, or over designs at one alpha. The first two are as in `Curves`."""
+
+    log_q3_star: Any
+    shift: Any
+    squared_error: Any  # of the statistic that was asked for, relative to Q3,*
+
+
 class Estimate:
-    """One design's quantile function, from its `Curves` as lists.
+    """One design's quantile function, from its `Points` as lists."""
 
-    `remoteness` runs from 0 on a node to 1 midway between nodes. `sag` is the further relative
-    error of axes that were interpolated linearly.
-    """
-
-    def __init__(
-        self,
-        request: Request,
-        level: Level,
-        curves: list[list[float]],
-        remoteness: float,
-        sag: float,
-    ) -> None:
-        logs, shifts, on_node, between = curves
-        self.level, self.on_node, self._sag = level, remoteness == 0, sag
+    def __init__(self, request: Request, level: Level, points: Points, *, on_node: bool) -> None:
+        logs, shifts, self._squared_errors = points
+        self.level, self.on_node = level, on_node
         self._per_item = 1 / (request.design.items - 1)
         self._is_max = request.statistic == "q3_max"
-        self._remoteness, self._log_errors = remoteness, (on_node, between)
         # The running maximum, since negative weights could make a quantile function dip.
         q3_star = list(accumulate(map(math.exp, takewhile(math.isfinite, logs)), max))
         self._quantiles = q3_star
@@ -77,25 +72,16 @@ class Estimate:
             self._quantiles = list(accumulate(q3_max, max))
 
         self.value: float = level.read(self._quantiles)
-        self.relative_error: float = level.read(
-            {at: self._error(at) for at in (level.lower, level.upper)}
-        )
+        self.relative_error = math.sqrt(level.read(self._squared_errors))
         self.error: float = self.relative_error * level.read(q3_star)
         highest = q3_star[level.upper] - self._per_item * shifts[level.upper]
         self.near_ceiling = highest + self.error >= CEILING
         self.range: Range | None = None
 
-    def _error(self, at: int) -> float:
-        """At one of the grid's alphas, over the critical value of Q3,*."""
-        (on_node, between), far = self._log_errors, self._remoteness
-        return math.hypot(
-            self._sag, (1 - far) * math.exp(on_node[at]) + far * math.exp(between[at])
-        )
-
     def p_value(self, observed: float) -> tuple[float, Literal["below", "above"] | None]:
         """The inverse of the interpolation that gives critical values, so the two agree."""
         alphas, quantiles, last = self.level.alphas, self._quantiles, self.level.upper
-        while last + 1 < len(quantiles) and self._error(last + 1) < TRUSTED_TAIL_ERROR:
+        while last + 1 < len(quantiles) and self._squared_errors[last + 1] < TRUSTED_TAIL_ERROR**2:
             last += 1
         if observed > quantiles[last]:
             return alphas[last], "below"
@@ -106,19 +92,14 @@ class Estimate:
         start, end = gumbel(alphas[upper - 1]), gumbel(alphas[upper])
         return alpha_at(start + (end - start) * (observed - low) / (high - low)), None
 
-    def range_among(self, curves: Floats, over: Spans) -> Range | None:
-        """Over other designs, whose curves are (design, field, alpha). None if one is unknown."""
-        logs, shifts, _, log_errors = self.level.read(curves.T)
-        q3_star = np.exp(logs)
-        values = np.minimum(q3_star - self._per_item * shifts, 1) if self._is_max else q3_star
-        margins = q3_star * np.hypot(np.exp(log_errors), self._sag)
-        listed, lows, highs = (
-            values.tolist(),
-            (values - margins).tolist(),
-            (values + margins).tolist(),
-        )
-        if math.isnan(sum(lows)):
+    def range_among(self, others: Points, over: Spans) -> Range | None:
+        """Over other designs. None if one is unknown."""
+        values = q3_star = np.exp(others.log_q3_star)
+        if self._is_max:
+            values = np.minimum(q3_star - self._per_item * others.shift, 1)
+        margins = q3_star * np.sqrt(others.squared_error)
+        safe = float((values - margins).min()), float((values + margins).max())
+        if math.isnan(safe[0]):
             return None
-        return Range(
-            min(self.value, *listed), max(self.value, *listed), min(lows), max(highs), over
-        )
+        low, high = float(values.min()), float(values.max())
+        return Range(min(self.value, low), max(self.value, high), *safe, over)

@@ -93,7 +93,7 @@ class Request:
             self.items, self.method = len(study.thresholds), study.method(self.method)
             check_testable(len(study.persons), self.method)
             return
-        check_testable(study.n, self.method)
+        check_testable(study.n, self.method, stated=True)
         self.items = study.items
         if corrections:
             spreads = self._trait_sd(study) | self._item_spread(study)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Final
 
 from q3dist.db.keys import ResultKey
 from q3dist.grid.locations import Location
-from q3dist.grid.store import GridStore
 from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.answering import (
     answer_to,
@@ -19,6 +18,7 @@ from q3dist.lookup.answering import (
     simulated_answer,
 )
 from q3dist.lookup.estimate import Estimate
+from q3dist.lookup.layers import estimates, why_unused
 from q3dist.lookup.options import Grids
 from q3dist.lookup.request import Request, default_tolerance
 from q3dist.lookup.surface import Surface, shipped_surfaces
@@ -73,7 +73,7 @@ class Resolver:
         else:
             is_list = isinstance(grid, Sequence) and not isinstance(grid, str)
             self._own_grids = grid if is_list else [grid]  # type: ignore[assignment, list-item]
-            self.surfaces = [Surface(GridStore.open(place)) for place in self._own_grids]
+            self.surfaces = [Surface.open(place) for place in self._own_grids]
         self._places, self._results, self._opening = (database, store), results, Lock()
         self._samples: dict[ResultKey, NullDistribution] = {}
 
@@ -149,19 +149,17 @@ class Resolver:
 
         null = precise_enough(request, own_sample)
         # A grid too rough for the value can still show how much the omitted axes matter.
-        estimates = (x.estimate(request) for x in self.surfaces if not x.obstacle(request))
-        spread = next((found.range for found in estimates if found and found.range), None)
+        spread = next((x.range for x, _ in estimates(self.surfaces, request) if x.range), None)
         notes = [
-            f"The grid {place} was not used: {_why_not(surface, request)}."
+            f"The grid {place} was not used: {why_unused(surface, self.surfaces, request)}."
             for place, surface in zip(self._own_grids, self.surfaces, strict=False)
         ]
         sides = partial(self._side_on_grid, request)
         return simulated_answer(request, null, sample, spread, sides, notes=notes, **origin)
 
     def _grid_answer(self, request: Request, sample: Sample) -> CriticalValue | None:
-        for surface in self.surfaces:
-            found = None if surface.obstacle(request) else surface.estimate(request)
-            if found and _is_precise(found, surface, request) and not found.near_ceiling:
+        for found, surface in estimates(self.surfaces, request):
+            if _is_precise(found, surface, request) and not found.near_ceiling:
                 break
         else:
             return None
@@ -187,9 +185,8 @@ class Resolver:
         assert case.design is not None and request.observed is not None
         asked = copy(request)
         asked.study, asked.method, asked.omitted = case.design, case.method, ()
-        for surface in self.surfaces:
-            found = None if surface.obstacle(asked) else surface.estimate(asked)
-            if found and not found.near_ceiling:
+        for found, _ in estimates(self.surfaces, asked):
+            if not found.near_ceiling:
                 return side_of(
                     request.observed, found.value - found.error, found.value + found.error
                 )
@@ -204,13 +201,3 @@ def _key(request: Request, case: Case, replicates: int) -> ResultKey:
 def _is_precise(found: Estimate, surface: Surface, request: Request) -> bool:
     usual = default_tolerance(request.alpha) if surface.is_smoothed else OWN_GRID_TOLERANCE
     return found.relative_error <= (request.tolerance or usual)
-
-
-def _why_not(surface: Surface, request: Request) -> str:
-    if obstacle := surface.obstacle(request):
-        return surface.explain(obstacle, request)
-    if (found := surface.estimate(request)) is None:
-        return "a cell that is needed is unfinished, or has too few replicates for this alpha"
-    if found.near_ceiling:
-        return "the critical value is too near 1 to interpolate"
-    return f"its error here is {found.relative_error:.1%}, which is over the tolerance"

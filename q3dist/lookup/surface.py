@@ -1,112 +1,200 @@
-"""Interpolates one grid's quantile functions."""
+"""One grid, ready for interpolation."""
 
 import math
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from importlib.resources import files
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.grid.curves import SMOOTHED, Curves, plain_curves, read_alphas
-from q3dist.grid.scales import CUBIC, interpolated_axes
+from q3dist.arrays import Floats
+from q3dist.grid.curves import NO_ERROR, SMOOTHED, Curves, plain_curves, read_alphas
+from q3dist.grid.locations import Location
+from q3dist.grid.methods import chain, essence, label
+from q3dist.grid.scales import CUBIC, SCALES, Axis, interpolated_axes, nodes_of
+from q3dist.grid.spec import GridSpec, read_spec
 from q3dist.grid.store import GridStore
-from q3dist.lookup.estimate import Estimate, Level
-from q3dist.lookup.request import Request
-from q3dist.method import RESIDUALS
+from q3dist.method import Q3Method
 from q3dist.null.design import Design
+
+LEAST_SHIPPED_ALPHA: Final = 0.01  # no smaller one has been validated
+
+Singles = NDArray[np.float32]
+
+
+class Section(NamedTuple):
+    """A method's curves at a design's items, n, categories and targeting.
+
+    `curves` is (person_sd, item_spread, threshold_gap, field, alpha). `nodes` and `weights` lead
+    from there to the design. For `remoteness` and `sag`, see `Axis.stencil`.
+    """
+
+    curves: Floats
+    axes: list[Axis]
+    nodes: tuple[slice, ...]
+    weights: tuple[Floats, ...]
+    remoteness: float
+    sag: float
 
 
 class Surface:
-    """A grid, ready for lookups. Each number of categories and residual type loads on demand."""
+    """The store opens, and each method and number of categories loads, when first needed."""
 
-    def __init__(self, grid: GridStore) -> None:
-        self.grid, self.spec = grid, grid.spec
-        self.axes = interpolated_axes(grid.spec)
-        self.is_smoothed = bool(grid.group.attrs.get(SMOOTHED))
-        self.alphas = read_alphas(grid, "knot" if self.is_smoothed else "probability")
-        self._spans = [(axis.name, axis.nodes[0], axis.nodes[-1]) for axis in self.axes]
-        self._serves = lru_cache(grid.spec.serves)
-        self._blocks: dict[tuple[int, str], NDArray[np.float32]] = {}
+    def __init__(
+        self, spec: GridSpec, open_grid: Callable[[], GridStore], least_alpha: float = 0
+    ) -> None:
+        self.spec, self.least_alpha, self._open = spec, least_alpha, open_grid
+        self._spans = [
+            (name, *nodes_of(spec, name)[:1], nodes_of(spec, name)[-1]) for name in SCALES
+        ]
+        self._positions: dict[tuple[Q3Method, bool], int | None] = {}
+        self._blocks: dict[tuple[int, int], Singles] = {}
 
-    def obstacle(self, request: Request) -> str | None:
-        """The axis on which the request lies outside the grid, or "method"."""
-        design, spec = request.design, self.spec
-        if design.categories not in spec.categories:
+    @classmethod
+    def open(cls, location: Location) -> "Surface":
+        grid = GridStore.open(location)
+        return cls(grid.spec, lambda: grid)
+
+    @cached_property
+    def grid(self) -> GridStore:
+        return self._open()
+
+    @cached_property
+    def is_smoothed(self) -> bool:
+        return bool(self.grid.group.attrs.get(SMOOTHED))
+
+    @cached_property
+    def alphas(self) -> list[float]:
+        return read_alphas(self.grid, "knot" if self.is_smoothed else "probability")
+
+    @cached_property
+    def _axes(self) -> list[Axis]:
+        return interpolated_axes(self.spec)
+
+    @cached_property
+    def _dichotomous_axes(self) -> list[Axis]:
+        return [*self._axes[:-1], Axis("threshold_gap", [Design.threshold_gap])]
+
+    @cached_property
+    def _polytomous(self) -> list[int]:
+        return [count for count in self.spec.categories if count > 2]
+
+    def position(self, design: Design, method: Q3Method) -> int | None:
+        """Where the grid holds the method, if it does."""
+        key = method, design.categories == 2
+        if key not in self._positions:
+            held = [essence(entry.method, key[1]) for entry in self.spec.methods]
+            self._positions[key] = held.index(essence(*key)) if essence(*key) in held else None
+        return self._positions[key]
+
+    def against(self, position: int) -> Q3Method | None:
+        """The method to which the curves at a position are to be added, if any."""
+        methods = self.spec.methods
+        if methods[position].against is None or not self.is_smoothed:
+            return None
+        return self._roots[position]
+
+    @cached_property
+    def _roots(self) -> list[Q3Method | None]:
+        methods = self.spec.methods
+        return [methods[chain(methods, at)[-1]].against for at in range(len(methods))]
+
+    def obstacle(self, design: Design, method: Q3Method) -> str | None:
+        """The axis on which the design lies outside the grid, or "method"."""
+        count, known = design.categories, self._polytomous
+        is_node = count in self.spec.categories
+        if not (is_node or (len(known) > 2 and known[0] < count < known[-1])):
             return "categories"
-        for (name, low, high), value in zip(self._spans, _point(design), strict=True):
+        spans = self._spans[: -1 if count == 2 else None]
+        for (name, low, high), value in zip(spans, _point(design), strict=False):
             if not low <= value <= high:
                 return name
-        if design.categories > 2 and design.threshold_gap != spec.threshold_gap:
-            return "threshold_gap"
-        return None if self._serves(request.method) else "method"
+        if (position := self.position(design, method)) is None:
+            return "method"
+        # Only a difference is small enough to interpolate between numbers of categories.
+        return None if is_node or self.against(position) else "categories"
 
-    def explain(self, obstacle: str, request: Request) -> str:
+    def explain(self, obstacle: str, design: Design, method: Q3Method) -> str:
         if obstacle == "method":
-            held, asked = vars(self.spec.method), vars(request.method)
-            differ = (x for x in held if held[x] != asked[x] and x not in ("residuals", "program"))
-            return "it holds Q3 computed with " + ", ".join(
-                f"{name.replace('_', ' ')} {held[name]} (not {asked[name]})" for name in differ
+            if self.spec.lists_methods:
+                held = "; ".join(label(entry.method) for entry in self.spec.methods)
+                return f"its methods are {held}"
+            is_dichotomous = design.categories == 2
+            own, asked = (
+                vars(essence(x, is_dichotomous)) for x in (self.spec.methods[0][0], method)
             )
-        nodes = np.ravel(getattr(self.spec, obstacle))
+            return "it holds Q3 computed with " + ", ".join(
+                f"{name.replace('_', ' ')} {own[name]} (not {asked[name]})"
+                for name in own
+                if own[name] != asked[name] and name != "residuals"
+            )
+        nodes = getattr(self.spec, obstacle)
         span = ", ".join(f"{x:g}" for x in nodes)
         if obstacle != "categories" and len(nodes) > 1:
             span = f"{nodes[0]:g} to {nodes[-1]:g}"
-        value = getattr(request.design, obstacle)
-        return f"it covers {obstacle.replace('_', ' ')} {span}, not {value:g}"
+        return f"it covers {obstacle.replace('_', ' ')} {span}, not {getattr(design, obstacle):g}"
 
-    def estimate(self, request: Request) -> Estimate | None:
-        """None where a cell that is needed is unfinished, or has too few replicates for alpha."""
-        return self._estimate(request, CUBIC) or self._estimate(request, 2)
-
-    def block(self, categories: int, residuals: str) -> NDArray[np.float32]:
-        """The curves, (items, n, targeting, person_sd x item_spread x field x alpha)."""
-        if (block := self._blocks.get((categories, residuals))) is None:
-            at = self.spec.categories.index(categories), RESIDUALS.index(residuals)
-            if self.is_smoothed:
-                curves = np.moveaxis(self.grid.read(SMOOTHED, at), (0, 1), (-2, -1))
-            else:
-                curves = np.stack(plain_curves(self.grid, *at), axis=-2)
-            block = np.ascontiguousarray(curves, np.float32).reshape(*curves.shape[:3], -1)
-            self._blocks[categories, residuals] = block
-        return block
-
-    def _estimate(self, request: Request, order: int) -> Estimate | None:
-        design, curves_shape = request.design, (len(Curves._fields), len(self.alphas))
-        point = _point(design)
+    def section(self, design: Design, position: int, order: int) -> Section:
+        axes = self._axes if design.categories > 2 else self._dichotomous_axes
         nodes, weights, remoteness, sags = zip(
-            *[axis.stencil(value, order) for axis, value in zip(self.axes, point, strict=True)],
+            *[axis.stencil(value, order) for axis, value in zip(axes, _point(design), strict=True)],
             strict=True,
         )
-        # First the three axes that are always stated, which leaves a plane over the other two.
-        block = self.block(design.categories, request.method.residuals)[nodes[:3]]
-        plane = weights[0].dot(weights[1] @ (weights[2].astype(np.float32) @ block))
-        plane = plane.reshape(len(self.spec.person_sd), len(self.spec.item_spread), -1)
-        curves = weights[3].dot(weights[4] @ plane[nodes[3:]]).reshape(curves_shape).tolist()
+        block = self._block(design.categories, position)
+        near = block.reshape(*block.shape[:3], -1)[nodes[:3]]
+        items, n, targeting = (each.astype(np.float32) for each in weights[:3])  # as the block
+        curves = items.dot(n @ (targeting @ near)).reshape(block.shape[3:])
+        far = max(remoteness) if design.categories in self.spec.categories else 1.0
+        return Section(curves, axes[3:], nodes[3:], weights[3:], far, math.hypot(*sags))
 
-        level = Level.of(request.alpha, self.alphas)
-        if math.isnan(sum([sum(curve[: level.upper + 1]) for curve in curves])):
-            return None
-        estimate = Estimate(request, level, curves, max(remoteness), math.hypot(*sags))
-        over = {
-            axis.name: (axis.nodes[0], axis.nodes[-1])
-            for axis in self.axes[3:]
-            if axis.name in request.omitted and len(axis.nodes) > 1
-        }
-        if over:
-            if "item_spread" not in over:
-                plane = weights[4] @ plane[:, nodes[4]]
-            elif "person_sd" not in over:
-                plane = weights[3] @ plane[nodes[3]].swapaxes(0, 1)
-            estimate.range = estimate.range_among(plane.reshape(-1, *curves_shape), over)
-        return estimate
+    def _block(self, categories: int, position: int) -> Singles:
+        """The curves, (the six interpolated axes, field, alpha)."""
+        if (block := self._blocks.get((categories, position))) is None:
+            read = self._read if categories in self.spec.categories else self._interpolate
+            block = np.ascontiguousarray(read(categories, position), np.float32)
+            self._blocks[categories, position] = block
+        return block
+
+    def _read(self, categories: int, position: int) -> Floats:
+        at = self.spec.categories.index(categories), position
+        if self.is_smoothed:
+            fields = list(np.moveaxis(self.grid.read(SMOOTHED, at), 1, -1))
+        else:
+            fields = list(plain_curves(self.grid, *at))
+        # Grid format 1 has one error for both statistics.
+        fields += [np.full_like(fields[0], NO_ERROR)] * (len(Curves._fields) - len(fields))
+        curves = np.stack(fields, axis=-2)
+        curves = curves.reshape(*curves.shape[:5], -1, *curves.shape[-2:])
+        return curves[..., :1, :, :] if categories == 2 else curves
+
+    def _interpolate(self, categories: int, position: int) -> Floats:
+        """The error is how far a straight line would lie from the curve."""
+        axis = Axis("categories", self._polytomous)
+
+        def through(order: int) -> Floats:
+            nodes, weights, *_ = axis.stencil(categories, order)
+            blocks = [self._block(count, position) for count in self._polytomous[nodes]]
+            return np.moveaxis(np.tensordot(weights, blocks, 1), -2, 0)
+
+        curved, straight = Curves(*through(CUBIC)), Curves(*through(2))
+        moved = curved.log_q3_star - straight.log_q3_star
+        between = np.log(np.hypot(np.exp(straight.log_error_between), moved))
+        return np.stack([*curved[:2], between, between, straight.log_error_of_max], axis=-2)
 
 
 def _point(design: Design) -> tuple[float, ...]:
-    return design.items, design.n, abs(design.targeting), design.person_sd, design.item_spread
+    gap = design.threshold_gap if design.categories > 2 else Design.threshold_gap
+    return design.items, design.n, abs(design.targeting), design.person_sd, design.item_spread, gap
 
 
 @cache
 def shipped_surfaces() -> tuple[Surface, ...]:
-    """The parts of the grid that comes with q3dist."""
-    parts = sorted(str(path) for path in files("q3dist.tables").iterdir())
-    return tuple(Surface(GridStore.open(part)) for part in parts if part.endswith(".zip"))
+    """The parts of the grid that comes with q3dist. Their specs say which to open."""
+    paths = sorted(str(path) for path in files("q3dist.tables").iterdir())
+    return tuple(
+        Surface(read_spec(path[:-3] + "toml"), partial(GridStore.open, path), LEAST_SHIPPED_ALPHA)
+        for path in paths
+        if path.endswith(".zip")
+    )

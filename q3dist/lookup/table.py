@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import xarray
 
 WORDS: Final = ("program", "residuals", "extremes", "statistic")
-LISTABLE: Final = (*AXES, "threshold_gap", *WORDS, "alpha")
+LISTABLE: Final = (*AXES, *WORDS, "alpha")
 MAX_ROWS: Final = 100_000
 
 

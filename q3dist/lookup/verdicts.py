@@ -16,8 +16,11 @@ from q3dist.method import PROGRAMS, Q3Method
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution
 
-USUAL_SPAN: Final = (0.5, 2.5)  # of person_sd and item_spread
-WIDEST_GAP: Final = 2.0
+USUAL_SPANS: Final = {
+    "person_sd": (0.5, 2.5),
+    "item_spread": (0.25, 3.0),
+    "threshold_gap": (0.25, 2.0),
+}
 WIDEST_ITEM: Final = 6.0  # logits from its first threshold to its last
 MANY_ITEMS: Final = 500  # from here each replicate is slow
 WHOLE_METHOD: Final = frozenset({"residuals", "extremes", "estimator"})
@@ -116,9 +119,10 @@ def _open_methods(request: Request) -> tuple[tuple[str, tuple[str, ...]], list[Q
 
 
 def _span(axis: str, design: Design) -> tuple[float, float]:
-    if axis != "threshold_gap":
-        return USUAL_SPAN
-    return 0.0, round(min(WIDEST_GAP, WIDEST_ITEM / (design.categories - 2)), 2)
+    low, high = USUAL_SPANS[axis]
+    if axis == "threshold_gap":
+        high = round(min(high, WIDEST_ITEM / (design.categories - 2)), 2)
+    return min(low, high / 2), high
 
 
 def _cases(

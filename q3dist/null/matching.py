@@ -16,7 +16,7 @@ from q3dist.engine.outcomes import Outcomes
 MOST_ITEMS_MATCHED = 6  # beyond this the item totals explain little
 
 
-def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints) -> Outcomes:
+def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints | Floats) -> Outcomes:
     """The replicates, with each pair's regression on the item totals moved to the observed ones."""
     pairs = np.vstack([block.padded_q3 for block in blocks])
     totals = np.vstack([block.item_totals for block in blocks]) - observed_totals

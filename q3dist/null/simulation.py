@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 def check_testable(persons: int, method: Q3Method, *, stated: bool = False) -> None:
     """`stated` says that the user typed the number of persons."""
     if persons < method.min_pair_n:
+        named: list[str | Setting] = [" (", Setting("n"), ")"] if stated else []
         raise InputError(
             f"No pair can be tested with {persons} persons",
-            *([" (", Setting("n"), ")"] if stated else []),
+            *named,
             f": a pair needs at least {method.min_pair_n} (",
             Setting("min_pair_n"),
             ").",
@@ -56,7 +57,10 @@ def simulate_generator(
     condition = astuple(design.canonical()) if design else ()
     key = tuple(round(number * 1e6) % 2**32 for number in condition)
     run = Run.of(generator, method, sampling, key, residuals)
-    parts = map_blocks(run.summaries, run.tasks(), label="Simulating")
+    tasks = run.tasks()
+    if map_blocks is map_in_turn:  # each task would set up its own pipeline
+        tasks = [range(tasks[-1].stop)]
+    parts = map_blocks(run.summaries, tasks, label="Simulating")
     return run.distributions(Summaries.joined(list(parts)), design)
 
 

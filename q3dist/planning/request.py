@@ -42,7 +42,7 @@ class PowerRequest:
         if self.plan.unknown and self.plan.target <= self.plan.alpha:
             raise InputError(Setting("target"), " must be above ", Setting("alpha"), ".")
         for study in self.plan.studies():
-            check_testable(study.n or MOST_PERSONS, self.method)
+            check_testable(study.n or MOST_PERSONS, self.method, stated=True)
             tops = {len(steps) for steps in study.thresholds}
             if self.method.model == "rating_scale" and len(tops) > 1:
                 raise InputError(

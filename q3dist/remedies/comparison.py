@@ -23,7 +23,7 @@ from q3dist.remedies.recommendation import recommend
 from q3dist.remedies.repairs import ItemSets, Pairs, Repair, deletions, merging, unchanged
 from q3dist.remedies.restscore import item_restscore_fit
 from q3dist.remedies.result import RemedyComparison
-from q3dist.remedies.steps import excess_matrix, merge_stepwise, of_consequence
+from q3dist.remedies.steps import Merger, excess_matrix, merge_stepwise, of_consequence
 from q3dist.responses.model import Responses
 
 Testlets = Mapping[str, tuple[int, ...]]
@@ -119,9 +119,10 @@ def compare_repairs(
     original = replace(original, dependent=dependent)
 
     found = [(names.index(pair.items[0]), names.index(pair.items[1])) for pair in dependent]
+    steps: list[Merger] = []
     if is_named:
         inside = {pair for members in sums for pair in combinations(members, 2)}
-        found, steps = [pair for pair in found if pair in inside], []
+        found = [pair for pair in found if pair in inside]
     else:
         merged, steps = merge_stepwise(responses, examiner.analyze)
     pairs = list(dict.fromkeys([*named_pairs, *found]))

@@ -4,6 +4,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from q3dist.grid.methods import label
 from q3dist.grid.spec import AXES, METHOD_KEYS, Slab
 from q3dist.grid.status import GridStatus
 from q3dist.version import METHOD_VERSION
@@ -18,8 +19,10 @@ def status_text(status: GridStatus) -> Group:
     tapering = f", falling to {fewest:,}" if fewest < spec.replicates else ""
     table.add_row("replicates", f"{spec.replicates:,} a cell{tapering}; seed {spec.seed}")
     method = "".join(f", {key} {x}" for key, x in spec.to_dict().items() if key in METHOD_KEYS)
-    table.add_row("method", f"both residual types{method}")
-    table.add_row("threshold_gap", f"{spec.threshold_gap:g}")
+    if spec.lists_methods:
+        table.add_row("methods", "; ".join(label(entry.method) for entry in spec.methods))
+    else:
+        table.add_row("method", f"both residual types{method}")
     table.add_row("method version", str(status.method_version))
     return Group(Text(_headline(status), style="bold"), Text(), table)
 

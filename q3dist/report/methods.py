@@ -35,6 +35,7 @@ _CONVENTIONS = {
     "residuals": "the type of residual",
     "extremes": "the treatment of extreme scores",
     "gaps": "the treatment of missing responses",
+    "empty_categories": "the treatment of unused categories",
 }
 
 
@@ -88,9 +89,12 @@ def q3_method_sentences(
     if method.extremes == "drop" and extreme_persons is not None:
         extremes = f"the {counted(extreme_persons, 'person')} with an extreme score"
     gaps = " A missing response counted as a residual of zero." * (method.gaps == "zero")
+    closes = method.empty_categories == "close" and top_score > 1
+    closed = " Scores above an unused category were moved down." * closes
     return [
         f"The item parameters of the {model_name(top_score, method.model)} were estimated by "
-        f"{_ITEM_ESTIMATORS[method.item_estimator]}, and {_PERSON_ESTIMATORS[method.estimator]}.",
+        f"{_ITEM_ESTIMATORS[method.item_estimator]}, and {_PERSON_ESTIMATORS[method.estimator]}."
+        + closed,
         f"Q3 (Yen, 1984) was computed for {pairs} as the correlation of {method.residuals} "
         f"residuals, {'including' if method.extremes == 'keep' else 'excluding'} {extremes}.{gaps}",
         *_program_sentence(method, top_score),
@@ -104,7 +108,8 @@ def _program_sentence(method: Q3Method, top_score: int) -> Iterator[str]:
     changed = [
         words
         for name, words in _CONVENTIONS.items()
-        if getattr(method, name) != getattr(preset, name) and (name != "model" or top_score > 1)
+        if getattr(method, name) != getattr(preset, name)
+        and (name not in ("model", "empty_categories") or top_score > 1)
     ]
     but = f", except for {' and '.join(changed)}" * bool(changed)
     if method.program == "rumm":

@@ -98,7 +98,7 @@ class Lookups:
         for grid_id in listed:
             try:
                 if grid_id not in opened:
-                    opened[grid_id] = Surface(GridStore.open(self._place(grid_id)))
+                    opened[grid_id] = Surface.open(self._place(grid_id))
                 resolver.surfaces = [opened[grid_id]]
                 if found := resolver.from_grid(strict):
                     return found

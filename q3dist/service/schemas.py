@@ -23,6 +23,7 @@ from pydantic import (
 from q3dist import limits
 from q3dist.db.job_records import Status
 from q3dist.errors import Place, Setting
+from q3dist.grid.methods import MAX_METHODS
 from q3dist.grid.spec import AXES
 from q3dist.lookup.options import LookupOptions
 from q3dist.method import Q3Method, Sampling
@@ -134,6 +135,7 @@ class PowerJob(_Versioned):
 class Spec(_Closed):
     """The keys of a grid's TOML file."""
 
+    methods: Annotated[list[str | dict[str, Any]], Field(max_length=MAX_METHODS)] | None = None
     taper: dict[str, float] | None = None
 
 

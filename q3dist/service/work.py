@@ -102,7 +102,7 @@ def _plan_lookup(asked: schemas.LookupJob, lookups: Lookups) -> Work:
 def _plan_design(asked: schemas.DesignJob, lookups: Lookups) -> Work:
     stated = asked.stated()
     design, method = Design(**DesignOptions.take(stated).stated()), Q3Method.take(stated)
-    check_testable(design.n, method)
+    check_testable(design.n, method, stated=True)
     key = ResultKey(design, method, **vars(Sampling.take(stated)))
 
     def run(map_blocks: BlockMapper) -> Record:

@@ -10,6 +10,7 @@ from q3dist import InputError
 from q3dist.grid.build import plan_batches
 from q3dist.grid.spec import read_spec
 from q3dist.grid.status import GridStatus, cell_seconds, find_unfinished
+from q3dist.grid.store import FORMAT_VERSION
 from q3dist.version import METHOD_VERSION
 
 SPEC = {
@@ -150,7 +151,7 @@ def test_another_method_can_be_read_but_not_continued_and_a_newer_format_not_rea
     assert q3dist.grid_status(store).complete
     with pytest.raises(InputError, match="method version 0"):
         q3dist.build_grid(SPEC, store)
-    rewrite(format_version=2)
+    rewrite(format_version=FORMAT_VERSION + 1)
     with pytest.raises(InputError, match="newer q3dist"):
         q3dist.grid_status(store)
 

@@ -10,7 +10,7 @@ from q3dist.grid.curves import RawQuantiles
 from q3dist.grid.denoising import denoise
 from q3dist.grid.scales import interpolated_axes
 from q3dist.grid.smoothing import KNOTS, smooth
-from q3dist.grid.spec import AXES, read_spec
+from q3dist.grid.spec import read_spec
 from q3dist.grid.store import ALPHAS
 from q3dist.null.distribution import upper_quantile
 
@@ -42,7 +42,7 @@ def test_smoothing_recovers_known_quantiles_beyond_the_replicates_of_one_cell():
     """log Q3,* is Gumbel here, so its quantiles are known."""
     spec, replicates, rng = read_spec(SPEC), 400, np.random.default_rng(1)
     items, n, _, targeting, sd, spread = np.meshgrid(
-        *(getattr(spec, name) for name in AXES), indexing="ij"
+        *(getattr(spec, name) for name in spec.axes), indexing="ij"
     )
     centre = (np.log(items) / 4 - np.log(n) / 2 + targeting**2 * spread / 20 / sd)[..., None]
     scale = (0.08 + 0.03 * targeting)[..., None]
@@ -55,7 +55,7 @@ def test_smoothing_recovers_known_quantiles_beyond_the_replicates_of_one_cell():
         quantiles, np.ones_like(quantiles), counts, np.floor(alphas * (counts + 1)), alphas
     )
 
-    curves = smooth(raw, interpolated_axes(spec))
+    curves = smooth(raw, interpolated_axes(spec)[:-1])
     truth = centre - scale * np.log(-np.log(KNOTS))
     misses = curves.log_q3_star - truth
     assert (np.diff(curves.log_q3_star) > 0).all()

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 def test_axes_are_sorted_and_defaults_are_the_reference_design():
     spec = read_spec(SPEC)
     assert (spec.items, spec.categories, spec.targeting) == ((5, 10), (2,), (-1, 0, 1))
-    assert (spec.person_sd, spec.item_spread, spec.threshold_gap) == ((1,), (2,), 1)
+    assert (spec.person_sd, spec.item_spread, spec.threshold_gap) == ((1,), (2,), (1,))
     assert spec.distinct_targeting() == ([0, 1], [1, 0])
     assert GridSpec.from_dict(spec.to_dict()) == spec
 
@@ -35,7 +35,12 @@ def test_replicates_taper_as_a_power():
         ({"n": [10]}, "No pair can be tested"),
         ({"targeting": [float("nan")]}, "targeting must be"),
         ({"replicates": [100]}, "replicates must be"),
-        ({"threshold_gap": [1, 2]}, "one threshold_gap"),
+        ({"threshold_gap": [1, 5], "categories": 7}, "smaller threshold_gap"),
+        ({"program": ["mirt", "MIRT"]}, "lists mirt twice"),
+        ({"program": ["mirt"], "methods": ["tam"]}, "not both"),
+        ({"methods": []}, "methods must be a list"),
+        ({"methods": [{"programme": "tam"}]}, "no key 'programme'"),
+        ({"methods": [{"program": "tam", "against": "mirt"}, "mirt"]}, "List mirt before"),
         ({"taper": 1}, "taper must be a table"),
         ({"items": [2000], "n": [5_000_000]}, "limit"),
         ({"items": range(3, 2000), "n": range(20, 6000)}, "cells; the limit"),

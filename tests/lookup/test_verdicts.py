@@ -60,7 +60,7 @@ def test_off_the_grid_few_replicates_settle_a_clear_value_and_are_stored():
     asked = RATINGS | STATED | {"extremes": "drop", "replicates": 2000}
     found = q3dist.critical_value(**asked, observed=0.6)
     assert found.verdict == "dependence"
-    assert found.test.checked["threshold_gap"] == (0, 2)
+    assert found.test.checked["threshold_gap"] == (0.25, 2)
     resolver = Resolver()
     counts = sorted(row.key.replicates for row in resolver.results._results.newest_first())
     assert counts == [250] * 8 + [2000]

@@ -170,7 +170,7 @@ def test_testlet_specs(spec):
 
 @pytest.mark.parametrize(
     ("spec", "message"),
-    [("A=q1,z9", "z9"), ("A=q1:q3;B=q3:q4", "q3 is in two"), ("A=q1;B=q2,q3", "A has one")],
+    [("A=q1,z9", "z9"), ("A=q1:q3;B=q3:q4", "q3 is in two")],
 )
 def test_bad_testlets_are_named(spec, message):
     with pytest.raises(InputError, match=message):

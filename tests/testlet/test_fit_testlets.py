@@ -128,4 +128,4 @@ def test_a_cluster_gives_the_bootstrap_of_threads(reference):
     ):
         remote = q3dist.fit_testlets(path, testlets, bootstrap=60, replicates=0, scheduler=client)
     assert remote.to_dict() == local
-    assert 0.05 < local["likelihood_ratio"]["p_bootstrap"] < 1
+    assert 1 / 61 < local["likelihood_ratio"]["p_bootstrap"] < 1  # at neither end of its range

@@ -82,7 +82,7 @@ def test_limits_lie_on_the_profile_likelihood(simulated, responses_from, map_of)
             assert rise(number, low) == pytest.approx(cutoff**2, abs=0.01)
         if number:
             assert dimension.test.statistic == pytest.approx(rise(number, 0), abs=1e-3)
-    assert result.dependent == ("T0", "T2")
+    assert [effect.name for effect in result.effects if effect.p_adjusted < 0.05] == ["T0", "T2"]
 
 
 @given(

@@ -220,7 +220,7 @@ def test_a_planner_gets_the_sample_for_each_targeting(page, expect, check_screen
     fill(page, **plan)
     page.select_option("#program", "rumm")
     press(page, "Calculate")
-    local = power(**plan, targeting=[0, 1, 2], program="rumm")
+    local = power(**plan, targeting=[0, 1, 2], program="rumm", as_table=False)
     persons = page.locator("#studies td:nth-child(2)")
     expect(persons).to_have_text([f"{each.n:,}" for each in local.estimates])
     expect(page.get_by_text("Plan for the worst targeting")).to_be_visible()

@@ -166,7 +166,7 @@ def report(result: RemedyComparison, top: int | None) -> Report:
         ),
         _largest_table(result),
     ]
-    sections = {
+    sections: dict[str, list[Part]] = {
         "Which repair is best?": [
             *(_WHAT_REPAIRS_ARE, models, steps, _wording_table(result), information),
             sentences(*notes),

@@ -1,0 +1,86 @@
+"""Smooths the differences between methods across the cells of a finished grid."""
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+import numpy as np
+from scipy.special import digamma
+
+from q3dist.arrays import Floats, Ints
+from q3dist.grid.curves import Z95, Curves
+from q3dist.grid.denoising import denoise, follow_misfit, local_mean, separable
+from q3dist.grid.pairing import band_edges
+from q3dist.grid.scales import Axis
+from q3dist.grid.smoothing import KNOTS, UNUSABLE, between_nodes, nearest_usable
+
+_ROUNDS = 4
+_LEAST_NOISE = 2e-4
+_LEAST_ERROR = 1e-3
+# The share of a difference's rise between the top two bands by which it may bend beyond them.
+_BEND: Final = 0.5
+
+
+class Difference(NamedTuple):
+    """Over the cells and `KNOTS`. Those of a chain of methods add up, field by field."""
+
+    log_q3_star: Floats
+    variance: Floats
+    shift: Floats
+    shift_variance: Floats
+
+
+def smooth_difference(terms: Floats, replicates: Ints) -> Difference:
+    """From a store's `difference` for one method, (cells..., band, term)."""
+    unusable = np.asarray(~np.isfinite(terms).all(axis=(-2, -1)))
+    terms = terms[nearest_usable(unusable)].astype(float)
+    counts, inverse = np.unique(replicates, return_inverse=True)
+    to_knots = np.array([_to_knots(count) for count in counts])[inverse.reshape(replicates.shape)]
+    fields = []
+    for term in (0, 2):
+        values, variance = _fit(terms[..., term], terms[..., term + 1])
+        at_knots, errors = (
+            np.einsum("...kb,...b->...k", to_knots, x) for x in (values, np.sqrt(variance))
+        )
+        beyond = np.maximum(to_knots[..., -1] - 1, 0) * np.diff(values)[..., -1:]
+        variance = errors**2 + (_BEND * beyond / Z95) ** 2
+        variance[unusable] = UNUSABLE**2
+        fields += at_knots, variance
+    return Difference(*fields)
+
+
+def difference_curves(links: Sequence[Difference], q3_star: Floats, axes: list[Axis]) -> Curves:
+    """The sum of a chain of differences. Errors are shares of `q3_star`, a rough value."""
+    total = Difference(*np.sum(links, axis=0))
+    on_node = np.sqrt(Z95**2 * total.variance + _LEAST_ERROR**2)
+    between = np.hypot(on_node, between_nodes(total.log_q3_star, axes))
+    items = np.reshape(axes[0].nodes, (-1,) + (1,) * (total.shift.ndim - 1))
+    of_shift = np.hypot(Z95 * np.sqrt(total.shift_variance), between_nodes(total.shift, axes))
+    of_max = np.hypot(of_shift / (items - 1) / q3_star, _LEAST_ERROR)
+    return Curves(total.log_q3_star, total.shift, *np.log([on_node, between, of_max]))
+
+
+def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """The smoothed values and the variance of their error."""
+    noise = local_mean(errors**2) + _LEAST_NOISE**2
+    usual = separable(np.sqrt(noise))
+    # The filter takes the noise to be separable, so cells that are noisier than that count less.
+    weights = np.minimum(usual**2 / noise, 1)
+    values = local_mean(weights * observed) / local_mean(weights)
+    for _ in range(_ROUNDS):
+        fit = denoise(values + weights * (observed - values), usual)
+        values = fit.values
+    variance = fit.variances @ fit.loadings.T**2 * np.sqrt(noise) / usual
+    return follow_misfit(values, variance, observed - values, noise)
+
+
+def _to_knots(replicates: int) -> Floats:
+    """(knot, band): straight lines through the bands' means, against log alpha."""
+    edges = band_edges(replicates)
+    depths = digamma(replicates + 1) - digamma(replicates - np.arange(replicates))
+    middles = np.add.reduceat(depths, edges[:-1]) / np.diff(edges)
+    knots = -np.log1p(-np.array(KNOTS))
+    lower = np.clip(np.searchsorted(middles, knots) - 1, 0, len(middles) - 2)
+    share = ((knots - middles[lower]) / np.diff(middles)[lower])[:, None]
+    return np.asarray(
+        (1 - share) * np.eye(len(middles))[lower] + share * np.eye(len(middles))[lower + 1]
+    )
