@@ -48,12 +48,13 @@ def count_pairs(sample: Sample) -> tuple[PairCounts, Call]:
         margins=aligned((top + 1, width), np.float64),
         lane_numbers=np.arange(8),
     )
+    categories, complete = sample.counts.categories, len(layout.skipped) == 0
     if top == 1:
-        complete = len(layout.skipped) == 0
-        return pairs, _count_binary.bind(planes, sample.counts.categories, complete, pairs)
+        return pairs, _count_binary.bind(planes, categories, complete, pairs)
     # Bits take a step for each two categories and 64 persons; else there is one for each person.
     if np.mean(tops + 1) ** 2 * (planes.shape[2] + 2) < 1.3 * layout.persons + 8 * top:
-        return pairs, _count_by_bits.bind(planes, pairs)
+        left = aligned(categories.shape, np.float64)
+        return pairs, _count_by_bits.bind(planes, categories, complete, left, pairs)
     partners = np.repeat(layout.answered.sum(axis=1) - 1.0, np.diff(layout.pattern_start))
     scratch = aligned(len(sample.counted), np.uint8), np.zeros(_NO_SUM + 1, np.int32)
     return pairs, _count_by_persons.bind(
@@ -94,7 +95,15 @@ def _count_binary(
 
 
 @Part
-def _count_by_bits(_: int, planes: NDArray[np.int64], pairs: PairCounts) -> None:
+def _count_by_bits(
+    _: int,
+    planes: NDArray[np.int64],
+    categories: Floats,
+    complete: bool,
+    left: Floats,
+    pairs: PairCounts,
+) -> None:
+    """In complete data, a pair's table gets one row and column from what its totals leave."""
     sums, margins, lane = pairs.sums, pairs.margins, load8(pairs.lane_numbers, 0)
     zero = filled(load8(margins, (0, 0)), 0)
     clear(margins)
@@ -103,9 +112,18 @@ def _count_by_bits(_: int, planes: NDArray[np.int64], pairs: PairCounts) -> None
         for b in range(top_j + 1):
             margin_j = zero
             for i in range(0, j, 8):
-                top_i = pairs.octet_tops[i >> 3]
-                for a in range(b == 0, top_i + (b < top_j)):
-                    cell = where(lane < j - i, _both(planes, a, i, b, j), 0)
+                top_i, left_of_b = pairs.octet_tops[i >> 3], filled(zero, categories[b, j])
+                for a in range(top_i, -1, -1):
+                    left_of_a = load8(left if b else categories, (a, i))
+                    if complete and (a == 0 or b == top_j):
+                        cell = left_of_a if b == top_j else left_of_b
+                    else:
+                        cell = _both(planes, a, i, b, j)
+                    left_of_b -= cell
+                    store(left, (a, i), left_of_a - cell)
+                    if a + b == 0 or a + b == top_i + top_j:
+                        continue
+                    cell = where(lane < j - i, cell, 0)
                     first_of_sum = b == 0 or a == top_i
                     earlier = zero if first_of_sum else load8(sums, (a + b, j, i))
                     store(sums, (a + b, j, i), earlier + cell)
