@@ -25,8 +25,8 @@ from q3dist.null.cost import replicate_seconds, shape_seconds
 from q3dist.null.design import Design
 
 COMMANDS = ("simulate", "analyze", "testlets", "remedies", "report")
-SECONDS_A_RUN = 0.1  # sets the number of replicates
-MOST_SECONDS = 0.03  # of one replicate: larger shapes would take the sweep too long
+SECONDS_A_RUN = 0.05  # sets the number of replicates
+MOST_SECONDS = 0.01  # of one replicate: larger shapes would take the sweep too long
 START_UP = 0.02  # seconds that any call may take
 
 
@@ -43,7 +43,9 @@ class Shape:
     def random(cls, seed):
         rng = np.random.default_rng(seed)
         while True:
-            items, n = (round(np.exp(rng.uniform(*np.log(x)))) for x in ([3, 400], [30, 200_000]))
+            # Log-triangular: mostly the usual sizes, and now and then a vast one.
+            ranges = [3, 10, 2_000], [30, 200, 500_000]
+            items, n = (round(np.exp(rng.triangular(*np.log(x)))) for x in ranges)
             categories = int(rng.choice([2, 2, 2, 3, 4, 4, 5, 5, 7, 11, 21, 51]))
             thresholds = items * (categories - 1)
             if thresholds <= 4_000 and shape_seconds(n, items, thresholds) < MOST_SECONDS:
@@ -79,11 +81,12 @@ def measure(shape, commands, folder):
     replicates = int(np.clip(SECONDS_A_RUN / each, 99, 10_000))
     run = {"program": shape.program, "replicates": replicates, "workers": 1}
     stated = {"codes": (0, shape.categories - 1), **run}
+    testlets = [range(at, at + 2) for at in range(0, min(shape.items - 2, 20), 3)]
     results = {}
     calls = {
         "simulate": lambda: q3dist.simulate(**asdict(design), **run),
         "analyze": lambda: q3dist.analyze(data, **stated),
-        "testlets": lambda: q3dist.fit_testlets(data, 3 if shape.items > 5 else "1:2", **stated),
+        "testlets": lambda: q3dist.fit_testlets(data, testlets, **stated),
         "remedies": lambda: q3dist.compare_remedies(data, **stated),
         "report": lambda: results["analyze"].save_report(folder / "report.html"),
     }

@@ -1,4 +1,4 @@
-# Needs the Dask operator and two secrets: see docs/deployment.md.
+# Needs the Dask operator and two secrets: see docs/operators/deployment.md.
 # The operator keeps old workers when the image changes: to upgrade, follow that page too.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

@@ -107,18 +107,19 @@ def _blank_document() -> Any:
 def _widths(part: Table) -> list[int]:
     """Numbers get the room that they need. Columns of words share the rest, and wrap."""
     headings = part.headings
-    needs = [
-        0.12
-        + 0.065
-        * max(map(len, [*heading.split(), *(row.get(heading, "") for row in part.rows), ""]))
-        for heading in headings
-    ]
+
+    def need(heading: str) -> float:
+        longest = max((len(row.get(heading, "")) for row in part.rows), default=0)
+        longest_word = max(map(len, heading.split()), default=0)
+        return max(0.12 + 0.065 * longest, 0.1 + 0.08 * longest_word)  # headings are bold
+
+    needs = list(map(need, headings))
     widest = WIDTH
-    while sum(min(need, widest) for need in needs) > WIDTH:
+    while sum(min(each, widest) for each in needs) > WIDTH:
         widest *= 0.97
-    needs = [min(need, widest) for need in needs]
+    needs = [min(each, widest) for each in needs]
     spare = min((WIDTH - sum(needs)) / len(needs), 0.6)
-    return [Inches(need + spare) for need in needs]
+    return [Inches(each + spare) for each in needs]
 
 
 def _add_table(document: Any, part: Table, number: int) -> None:

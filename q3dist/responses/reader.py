@@ -143,10 +143,6 @@ def preview(data: Data, options: ReadOptions, aside: Aside | None = None) -> Pre
     )
 
 
-def inspect_columns(data: Data, options: ReadOptions) -> tuple[ColumnReport, ...]:
-    return preview(data, options).columns
-
-
 @dataclass
 class _Reading:
     """Tries its own advice on the data, so that one stop names every doubt and one cure.
