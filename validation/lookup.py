@@ -1,6 +1,6 @@
 """How far the shipped grid can be trusted.
 
-    python validation/lookup.py off-node [--requests 200] [--seed 2027]
+    python validation/lookup.py off-node [--requests 200] [--seed 2027] [--programs NAME ...]
     python validation/lookup.py data-sets RESPONSES.csv ...
 
 `off-node` compares random lookups with fresh simulations. These are stored under $Q3DIST_HOME, so
@@ -14,80 +14,77 @@ import numpy as np
 import pandas as pd
 
 import q3dist
-from q3dist.method import RESIDUALS
+from q3dist.lookup.request import Request
+from q3dist.lookup.resolver import Resolver
+from q3dist.method import PROGRAMS, RESIDUALS
+from q3dist.null.cost import replicate_seconds
 from q3dist.null.design import STATISTICS
 from q3dist.testlet.fitting import fit_unidimensional
 
-MARGINS = {0.05: 0.025, 0.01: 0.04}  # by alpha, as shares of the critical value of Q3,*
-FRESH = {"grid": False, "replicates": 20_000}
-FRESH_TOLERANCE = 0.008
+MARGINS = {0.05: 0.02, 0.01: 0.035}  # by alpha, as shares of the critical value of Q3,*
+FRESH_SECONDS, FEWEST, MOST = 1.0, 3_000, 30_000  # set a fresh simulation's replicates
 
 
-def random_request(rng):
+def random_request(rng, program):
     """Items and n are log-uniform over the grid's range; all else is uniform."""
 
     def log_uniform(low, high):
         return round(np.exp(rng.uniform(np.log(low), np.log(high))))
 
-    categories = int(rng.integers(2, 8))
+    categories, either = int(rng.integers(2, 8)), rng.integers(2)
+    choices = {
+        "default": {"residuals": RESIDUALS[either]},
+        "winsteps": {"program": program, "model": ("rating_scale", "partial_credit")[either]},
+    }
     return {
-        "items": log_uniform(3, 150 if categories == 2 else 40),
-        "n": log_uniform(50, 5000),
+        "items": log_uniform(3, 150 if categories == 2 else 60),
+        "n": log_uniform(50, 10_000),
         "categories": categories,
         "targeting": rng.uniform(-3, 3),
         "person_sd": rng.uniform(0.5, 2.5),
-        "item_spread": rng.uniform(0.5, 2.5),
-        "residuals": RESIDUALS[rng.integers(2)],
+        "item_spread": rng.uniform(0.25, 3),
+        "threshold_gap": rng.uniform(0.25, 2),
+        **choices.get(program, {"program": program}),
     }
 
 
-def compare(request, seed):
+def compare(request, seed, resolver):
     """Yield a row for each alpha and statistic. Errors are shares of the fresh Q3,* value."""
-    enough = q3dist.critical_value(
-        **request, **FRESH, seed=seed, tolerance=FRESH_TOLERANCE, workers=1
-    )
-    fresh = {**request, **FRESH, "replicates": enough.replicates, "seed": seed}
+    replicates = np.clip(FRESH_SECONDS / replicate_seconds(Request(request).design), FEWEST, MOST)
+    fresh = {**request, "grid": False, "replicates": int(replicates), "seed": seed, "workers": 1}
     for alpha in MARGINS:
-        truths = {
-            name: q3dist.critical_value(**fresh, statistic=name, alpha=alpha) for name in STATISTICS
-        }
-        scale = truths["q3_star"].value
-        for statistic, truth in truths.items():
-            found = q3dist.critical_value(**request, statistic=statistic, alpha=alpha, workers=1)
-            yield {
-                "alpha": alpha,
-                "statistic": statistic,
-                "served": found.source in ("grid", "interpolated"),
-                "miss": abs(found.value - truth.value) / scale,
-                "error": found.error / scale,
-                "fresh_error": truth.error / scale,
-            }
+        for statistic in STATISTICS:
+            row = {"alpha": alpha, "statistic": statistic}
+            if found := resolver.from_grid(Request(request | row)):
+                truth = q3dist.critical_value(**fresh, **row)
+                scale = q3dist.critical_value(**fresh, alpha=alpha).value
+                row["miss"] = abs(found.value - truth.value) / scale
+                row |= {"error": found.error / scale, "fresh_error": truth.error / scale}
+            yield row
 
 
-def off_node(count, seed):
-    rng = np.random.default_rng(seed)
-    requests = [random_request(rng) for _ in range(count)]
-    rows = pd.DataFrame(row for request in requests for row in compare(request, seed))
+def off_node(count, seed, programs):
     print(
-        "| alpha | Statistic | From the grid | Within the margin | Covered by `error` "
-        "| Median miss | Largest miss | Median `error` | Simulation's own error |"
+        "| Program | alpha | Statistic | From the grid | Within the margin | Covered by `error` "
+        "| By both errors | Median miss | Median `error` | Simulation's own error |"
     )
-    print("|---" * 9 + "|")
-    for (alpha, statistic), asked in rows.groupby(["alpha", "statistic"], sort=False):
-        served = asked[asked.served]
-        shares = (
-            asked.served.mean(),
-            (served.miss <= MARGINS[alpha]).mean(),
-            (served.miss <= served.error).mean(),
-            served.miss.median(),
-            served.miss.max(),
-            served.error.median(),
-            served.fresh_error.median(),
-        )
-        print(f"| {alpha} | {statistic} |", *(f"{share:.1%} |" for share in shares))
-    rest = rows[~rows.served]
-    within = (rest.miss <= rest.alpha.map(MARGINS)).mean()
-    print(f"\nOf the {len(rest)} simulated answers, {within:.1%} were within the margin.")
+    print("|---" * 10 + "|")
+    resolver = Resolver()
+    for program in programs:
+        rng = np.random.default_rng(seed)
+        requests = [random_request(rng, program) for _ in range(count)]
+        rows = pd.DataFrame(row for each in requests for row in compare(each, seed, resolver))
+        for (alpha, statistic), asked in rows.groupby(["alpha", "statistic"], sort=False):
+            served = asked.dropna()
+            shares = (
+                len(served) / count,
+                (served.miss <= MARGINS[alpha]).mean(),
+                (served.miss <= served.error).mean(),
+                (served.miss <= np.hypot(served.error, served.fresh_error)).mean(),
+                *served[["miss", "error", "fresh_error"]].median(),
+            )
+            cells = (f"{share:.1%} |" for share in shares)
+            print(f"| {program} | {alpha} | {statistic} |", *cells, flush=True)
 
 
 def fitted_design(responses):
@@ -112,9 +109,9 @@ def fitted_design(responses):
 def data_sets(paths):
     print(
         "| Data | Items x N x categories | Targeting, SD, spread, gap | Own bootstrap "
-        "| Fitted design | Its level | Targeting alone (range) | Its level |"
+        "| Fitted design | Its level | Targeting alone (range) | Its level | Methods on the grid |"
     )
-    print("|---" * 8 + "|")
+    print("|---" * 9 + "|")
     for path in paths:
         responses = q3dist.read_responses(path)
         if (responses.scores < 0).any() or len(set(responses.max_scores)) > 1:
@@ -123,6 +120,8 @@ def data_sets(paths):
         numbers = list(design.values())
         analysis = q3dist.analyze(path, replicates=40_000, workers=1)
         own = analysis.null
+        asked = (Request(design, program=program) for program in (None, *PROGRAMS))
+        served = sum(Resolver().from_grid(request) is not None for request in asked)
         fitted = q3dist.critical_value(**design, workers=1)
         reference = q3dist.critical_value(**dict(list(design.items())[:4]), workers=1)
         cells = (
@@ -134,6 +133,7 @@ def data_sets(paths):
             f"{own.p_value('q3_star', fitted.value):.1%}",
             f"{reference.value:.3f} ({reference.range[0]:.3f}-{reference.range[1]:.3f})",
             f"{own.p_value('q3_star', reference.value):.1%}",
+            f"{served} of {1 + len(PROGRAMS)}",
         )
         print("|", *(f"{cell} |" for cell in cells), flush=True)
 
@@ -144,9 +144,10 @@ def main():
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--requests", type=int, default=200)
     parser.add_argument("--seed", type=int, default=2027, help="not the grid's, which is 0")
+    parser.add_argument("--programs", nargs="+", default=["default", *PROGRAMS])
     arguments = parser.parse_args()
     if arguments.study == "off-node":
-        off_node(arguments.requests, arguments.seed)
+        off_node(arguments.requests, arguments.seed, arguments.programs)
     else:
         data_sets(arguments.files)
 
