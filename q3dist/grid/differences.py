@@ -15,6 +15,8 @@ from q3dist.grid.smoothing import KNOTS, UNUSABLE, between_nodes, nearest_usable
 
 _ROUNDS = 4
 _LEAST_NOISE = 2e-4
+# Both are set against fresh simulations. A band's own error is overstated, as its limits are noisy.
+_NOISE_SHARE, _ERROR_FACTOR = 0.8, 1.7
 _LEAST_ERROR = 1e-3
 # The share of a difference's rise between the top two bands by which it may bend beyond them.
 _BEND: Final = 0.5
@@ -61,7 +63,7 @@ def difference_curves(links: Sequence[Difference], q3_star: Floats, axes: list[A
 
 def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:
     """The smoothed values and the variance of their error."""
-    noise = local_mean(errors**2) + _LEAST_NOISE**2
+    noise = _NOISE_SHARE**2 * local_mean(errors**2) + _LEAST_NOISE**2
     usual = separable(np.sqrt(noise))
     # The filter takes the noise to be separable, so cells that are noisier than that count less.
     weights = np.minimum(usual**2 / noise, 1)
@@ -69,7 +71,7 @@ def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:
     for _ in range(_ROUNDS):
         fit = denoise(values + weights * (observed - values), usual)
         values = fit.values
-    variance = fit.variances @ fit.loadings.T**2 * np.sqrt(noise) / usual
+    variance = _ERROR_FACTOR**2 * fit.variances @ fit.loadings.T**2 * np.sqrt(noise) / usual
     return follow_misfit(values, variance, observed - values, noise)
 
 

@@ -27,6 +27,9 @@ _LEAST_SHIFT_NOISE = 1e-4
 _SHIFT_ERROR_SHARE = 0.3  # of the scatter about the fit
 _OUTLIER = 5.0  # standard errors
 _LEAST_ERRORS = 0.008 * np.maximum(0.05 / _ALPHAS, 1) ** (1 / 3)  # for the filter's own bias
+# The filter's variance runs high, and few designs lie midway on every axis at once. These shares
+# make the errors cover about 95% of the misses against fresh simulations.
+_FILTER_SHARE, _BETWEEN_SHARE = 0.8, 0.65
 UNUSABLE = 10.0
 _LEAST_WINDOW = 4  # nodes
 
@@ -50,7 +53,7 @@ def smooth(raw: RawQuantiles, axes: list[Axis]) -> Curves:
     least_rise = _running_sum(_LEAST_SLOPE * _WIDTHS)
     fitted = least_rise + np.maximum.accumulate(fitted - least_rise, axis=-1)
 
-    on_node = np.sqrt(Z95**2 * variance + _LEAST_ERRORS**2)
+    on_node = np.sqrt((_FILTER_SHARE * Z95) ** 2 * variance + _LEAST_ERRORS**2)
     on_node[unusable] = UNUSABLE
     between = np.hypot(on_node, between_nodes(fitted, axes))
 
@@ -68,7 +71,8 @@ def nearest_usable(unusable: Flags) -> tuple[Ints, ...]:
 
 def between_nodes(values: Floats, axes: list[Axis]) -> Floats:
     """`interpolation_error`, for values that have the categories as their third axis."""
-    return np.moveaxis(interpolation_error(np.moveaxis(values, 2, -2), axes), -2, 2)
+    errors = interpolation_error(np.moveaxis(values, 2, -2), axes)
+    return _BETWEEN_SHARE * np.moveaxis(errors, -2, 2)
 
 
 def _windows(nodes: int) -> list[slice]:
