@@ -60,7 +60,7 @@ class ReadOptions(Bundle):
         default_text="missing",
     )
     labels: Labels | None = option(
-        None, 'Answers in words, lowest first, such as "Never,Sometimes,Often". Part scales by |.'
+        None, 'Answers in words, lowest first, such as "Never,Sometimes,Often". Put | between scales.'
     )
     rescore: Rescore | None = option(
         None,
