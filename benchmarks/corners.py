@@ -45,16 +45,29 @@ def analyzing(call, name, replicates, **options):
 DATA = {
     "complete": (Design(22, 600, 4, 0), 0),
     "gaps": (Design(22, 600, 4, 0), 0.08),
+    "long": (Design(60, 1000, 5, 0), 0.05),
+    "bank": (Design(2000, 200, 2, 0, 1, 1), 0),
     "fine": (Design(20, 500, 51, 0, 0.5, 0.5, 0.06), 0),
 }
 CASES = {
     "simulate 12 x 350 x 5": simulating(items=12, n=350, categories=5, threshold_gap=0.6),
     "simulate 12 x 350 x 11": simulating(items=12, n=350, categories=11, threshold_gap=0.6),
-    "simulate 10 x 60 x 7": simulating(items=10, n=60, categories=7, targeting=1),
-    "simulate 10 x 100 x 11": simulating(items=10, n=100, categories=11, targeting=1),
+    "simulate 10 x 60 x 7": simulating(500, items=10, n=60, categories=7, targeting=1.5),
+    "simulate 10 x 100 x 11": simulating(500, items=10, n=100, categories=11, targeting=1.5),
     "remedies 22 x 600 x 4": analyzing("compare_remedies", "complete", 10_000),
     "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
     "analyze 20 x 500 x 51": analyzing("analyze", "fine", 19, codes=(0, 50), confirm=False),
+    "conditional ML 60 x 1,000 x 5, 5% missing": (
+        "from q3dist.engine.fitting import fit_conditional; "
+        "scores = np.nan_to_num(np.load('long.npy'), nan=-1).astype(np.int8); "
+        "fit_conditional(scores[: 60 if first else None, : 5 if first else None].copy(), "
+        "np.full(5 if first else 60, 4))"
+    ),
+}
+COMMANDS = {
+    "analyze --json, 2,000 items": "analyze bank.csv --json --replicates 19 --workers 1",
+    "lookup --matrix, 2,000 items": "lookup --matrix q3.csv --n 200 --categories 2 --targeting 0 "
+    "--replicates 19 --workers 1",
 }
 
 
@@ -68,6 +81,18 @@ def seconds_of(command, folder, cache=None):
         command, cwd=folder, env=os.environ | changes, check=True, capture_output=True, text=True
     )
     return used() - before, done.stdout
+
+
+def seconds_and_gigabytes(python, arguments, folder):
+    """Of a whole command, with no stored results."""
+    home = {"Q3DIST_HOME": tempfile.mkdtemp(dir=folder)}
+    command, environment = [python, "-m", "q3dist", *arguments.split()], ONE_THREAD | home
+    child = subprocess.Popen(
+        command, cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    return f"{usage.ru_utime + usage.ru_stime:.3g} s, {usage.ru_maxrss / 1e6:.2f} GB |"
 
 
 def first_runs(python, folder):
@@ -96,6 +121,10 @@ def main():
         for name, (design, missing) in DATA.items():
             scores = simulated_scores(design, missing, pairs=[(0, 1, 1.0), (6, 7, 1.0)])
             np.save(Path(folder, name), scores)
+        bank, names = np.load(Path(folder, "bank.npy")), ",".join(f"q{at}" for at in range(2000))
+        np.savetxt(Path(folder, "bank.csv"), bank, "%d", ",", header=names, comments="")
+        residuals = bank - bank.mean(axis=1, keepdims=True)
+        np.savetxt(Path(folder, "q3.csv"), np.corrcoef(residuals.T), "%.4f", ",")
         if any(text in "first" for text in arguments.only):
             runs = [first_runs(python, folder) for python in pythons]
             for name in runs[0]:
@@ -104,6 +133,10 @@ def main():
             if any(text in name for text in arguments.only):
                 commands = ([python, "-c", TIMED.format(job)] for python in pythons)
                 show(name, [float(seconds_of(command, folder)[1]) for command in commands])
+        for name, command in COMMANDS.items():
+            if any(text in name for text in arguments.only):
+                costs = (seconds_and_gigabytes(python, command, folder) for python in pythons)
+                print(f"| {name} |", *costs, flush=True)
 
 
 if __name__ == "__main__":

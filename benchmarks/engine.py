@@ -1,6 +1,6 @@
 """Speed of `simulate` and of the bootstrap, as ratios from one run on an otherwise idle machine.
 
-    python benchmarks/engine.py [--rscript PATH] [--data FILE] [--memory] [--programs]
+    python benchmarks/engine.py [--rscript PATH] [--data FILE] [--memory] [--programs] [--brief]
 
 R needs the packages sirt and TAM, and for --programs mirt and eRm. `--data` is the file for the
 whole-process timing.
@@ -30,11 +30,11 @@ HERE = Path(__file__).parent
 SHAPES = [(10, 200, 2), (20, 1000, 2), (90, 275, 2), (9, 566, 4), (20, 1000, 4), (40, 2000, 5)]
 
 
-def best_seconds(call, repeats=3):
+def best_seconds(call, repeats=3, clock=time.process_time):
     def once():
-        start = time.perf_counter()
+        start = clock()
         call()
-        return time.perf_counter() - start
+        return clock() - start
 
     return min(once() for _ in range(repeats))
 
@@ -63,13 +63,13 @@ def programs_row(items, n, categories, rscript):
     return row
 
 
-def shape_row(items, n, categories, rscript):
+def shape_row(items, n, categories, rscript, is_brief):
     design, replicates = Design(items, n, categories, 0), 10_000
 
-    def simulating(**changes):
+    def simulating(clock=time.process_time, **changes):
         options = {"targeting": 0, "workers": 1, "replicates": replicates} | changes
         return best_seconds(
-            lambda: q3dist.simulate(items=items, n=n, categories=categories, **options)
+            lambda: q3dist.simulate(items=items, n=n, categories=categories, **options), 3, clock
         )
 
     def analyzing(missing):
@@ -77,6 +77,14 @@ def shape_row(items, n, categories, rscript):
         return best_seconds(lambda: q3dist.analyze(data, workers=1, confirm=False))
 
     base, in_r = simulating(), r_seconds(rscript, (items, n, categories), "fastest")
+    row = [
+        f"{items} x {n:,} x {categories}",
+        f"{base / replicates * 1e6:.1f} µs",
+        f"{in_r * 1e3:.1f} ms",
+        f"{in_r * replicates / base:,.0f}",
+    ]
+    if is_brief:
+        return row
     slower = (
         analyzing(0),
         simulating(residuals="standardized"),
@@ -84,20 +92,14 @@ def shape_row(items, n, categories, rscript):
         simulating(targeting=3),
     )
     long_run = round(1.5 / replicate_seconds(design))
-    two_workers = simulating(replicates=long_run) / simulating(replicates=long_run, workers=2)
-    return [
-        f"{items} x {n:,} x {categories}",
-        f"{base / replicates * 1e6:.1f} µs",
-        f"{in_r * 1e3:.1f} ms",
-        f"{in_r * replicates / base:,.0f}",
-        *(f"{seconds / base:.2f}" for seconds in slower),
-        f"{two_workers:.2f}",
-    ]
+    one, two = (simulating(time.perf_counter, replicates=long_run, workers=x) for x in (1, 2))
+    return [*row, *(f"{seconds / base:.2f}" for seconds in slower), f"{one / two:.2f}"]
 
 
 def process_ratio(data):
     def running(*command):
-        return best_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 7)
+        run = partial(subprocess.run, command, check=True, capture_output=True)
+        return best_seconds(run, 7, time.perf_counter)
 
     ours = running(sys.executable, "-m", "q3dist", "analyze", data)
     imports = running(sys.executable, "-c", "import numba, pandas, dask")
@@ -109,10 +111,10 @@ def confirmation_ratio():
     testlets = [(range(at, 40, 10), x) for at, x in enumerate(np.geomspace(0.1, 3, 10))]
     data = simulated_scores(Design(40, 2000, 4, 0), testlets=testlets)
     once = best_seconds(lambda: q3dist.analyze(data, confirm=False, workers=1), 1)
-    start, result = time.perf_counter(), q3dist.analyze(data, workers=1)
+    start, result = time.process_time(), q3dist.analyze(data, workers=1)
     print(
         f"Confirming {len(result.flagged)} flags in {result.rounds} rounds: "
-        f"{(time.perf_counter() - start) / once:.1f} times one bootstrap in all"
+        f"{(time.process_time() - start) / once:.1f} times one bootstrap in all"
     )
 
 
@@ -128,6 +130,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", default=str(HERE.parent / "examples" / "questionnaire.csv"))
     parser.add_argument("--memory", action="store_true", help="measure peak memory only")
     parser.add_argument("--programs", action="store_true", help="time each program's Q3 only")
+    parser.add_argument("--brief", action="store_true", help="time `simulate` and R only")
     arguments = parser.parse_args()
     if arguments.programs:
         print("| Items x persons x categories |", *(f"{name} |" for name in PROGRAMS))
@@ -144,6 +147,10 @@ if __name__ == "__main__":
         * 8
     )
     for shape in SHAPES:
-        print("|", " | ".join(shape_row(*shape, arguments.rscript)), "|", flush=True)
+        print(
+            "|", " | ".join(shape_row(*shape, arguments.rscript, arguments.brief)), "|", flush=True
+        )
+    if arguments.brief:
+        sys.exit()
     process_ratio(arguments.data)
     confirmation_ratio()

@@ -60,7 +60,8 @@ class ReadOptions(Bundle):
         default_text="missing",
     )
     labels: Labels | None = option(
-        None, 'Answers in words, lowest first, such as "Never,Sometimes,Often". Put | between scales.'
+        None,
+        'Answers in words, lowest first, such as "Never,Sometimes,Often". Put | between scales.',
     )
     rescore: Rescore | None = option(
         None,

@@ -97,7 +97,7 @@ def _clusters_section(analysis: Analysis) -> Sequence[Section]:
         "Mean Q3 by testlet",
         [*rows, others],
         "These means only describe: dependence in one testlet raises the mean of the others too. "
-        "The testlet model (q3dist testlets) tests each testlet.",
+        "The testlet model tests each testlet.",
         words=("Items",),
     )
     text = sentences(

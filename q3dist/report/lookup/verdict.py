@@ -107,7 +107,7 @@ def advice(found: CriticalValue) -> list[Message]:
         lines.append(
             Message(
                 "The verdict depends on whether extreme persons count, and what RUMM does with "
-                "them is not known. Give the responses to `q3dist analyze`, or state ",
+                "them is not known. Analyze the responses themselves, or state ",
                 Setting("extremes"),
                 ".",
             )
@@ -121,7 +121,7 @@ def advice(found: CriticalValue) -> list[Message]:
         lines.append(
             Message(
                 "Unequal item discrimination, or another strong pair, can raise a correlation too. "
-                "Before you change items, give the responses to `q3dist analyze`, which can tell."
+                "Before you change items, analyze the responses themselves, which tells these apart."
             )
         )
     if test.largest is None and found.statistic == "q3_star" and test.verdict != "dependence":

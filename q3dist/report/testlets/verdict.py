@@ -94,7 +94,7 @@ def explanations(result: TestletAnalysis) -> list[str]:
         if result.likelihood_ratio.p_value > result.alpha:
             lines.append("The overall test misses this, as it spreads its power over all testlets.")
         lines.append(
-            "The usual repair is to merge a testlet's items: q3dist remedies shows the cost."
+            "The usual repair is to merge a testlet's items. The remedies show what that costs."
         )
     return lines
 
