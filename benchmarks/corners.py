@@ -58,7 +58,9 @@ CASES = {
     "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
     "analyze 20 x 500 x 51": analyzing("analyze", "fine", 19, codes=(0, 50), confirm=False),
     "conditional ML 60 x 1,000 x 5, 5% missing": (
-        "from q3dist.engine.fitting import fit_conditional; "
+        "import q3dist.api.remedies, sys; "
+        "fit_conditional = sys.modules.get('q3dist.diagnostics.andersen', q3dist.engine.fitting)"
+        ".fit_conditional; "
         "scores = np.nan_to_num(np.load('long.npy'), nan=-1).astype(np.int8); "
         "fit_conditional(scores[: 60 if first else None, : 5 if first else None].copy(), "
         "np.full(5 if first else 60, 4))"

@@ -29,7 +29,7 @@ CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
-    """Where the service listens, what it runs on, and its limits. See docs/operators/deployment.md."""
+    """The service's address, resources and limits. See docs/operators/deployment.md."""
 
     model_config = SettingsConfigDict(
         env_prefix="Q3DIST_",

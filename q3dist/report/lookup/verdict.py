@@ -121,7 +121,7 @@ def advice(found: CriticalValue) -> list[Message]:
         lines.append(
             Message(
                 "Unequal item discrimination, or another strong pair, can raise a correlation too. "
-                "Before you change items, analyze the responses themselves, which tells these apart."
+                "Before you change items, analyze the responses themselves: that can tell."
             )
         )
     if test.largest is None and found.statistic == "q3_star" and test.verdict != "dependence":
