@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -206,7 +207,7 @@ def test_a_bad_url_is_refused_without_its_password(url):
 
 
 def test_the_data_folder_may_have_any_name(tmp_path, monkeypatch, null):
-    home = tmp_path / "100% é?#"
+    home = tmp_path / ("100% é#" if os.name == "nt" else "100% é?#")
     monkeypatch.setenv("Q3DIST_HOME", str(home))
     with closing(ResultStore()) as results:
         results.save(KEY, null)
