@@ -30,6 +30,9 @@ if [ ! -e "$folder/ready" ]; then
   x86_64-w64-mingw32-ld --shared --entry 0 "$folder/random.def" -o "$python/bcryptprimitives.dll"
   # Nor has it CopyFile2. Without that, shutil copies files itself.
   echo "import _winapi; del _winapi.CopyFile2" >"$python/Lib/site-packages/wine.pth"
+  # Its overlapped sockets now and then lose a wake-up, which would hang Zarr's event loop.
+  echo "import asyncio; asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())" \
+    >>"$python/Lib/site-packages/wine.pth"
   touch "$folder/ready"
 fi
 

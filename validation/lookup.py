@@ -22,7 +22,7 @@ from q3dist.null.design import STATISTICS
 from q3dist.testlet.fitting import fit_unidimensional
 
 MARGINS = {0.05: 0.02, 0.01: 0.035}  # by alpha, as shares of the critical value of Q3,*
-FRESH_SECONDS, FEWEST, MOST = 1.0, 3_000, 30_000  # set a fresh simulation's replicates
+FRESH_SECONDS, FEWEST, MOST = 0.7, 3_000, 20_000  # set a fresh simulation's replicates
 
 
 def random_request(rng, program):

@@ -16,7 +16,7 @@ from q3dist.grid.smoothing import KNOTS, UNUSABLE, between_nodes, nearest_usable
 _ROUNDS = 4
 _LEAST_NOISE = 2e-4
 # Both are set against fresh simulations. A band's own error is overstated, as its limits are noisy.
-_NOISE_SHARE, _ERROR_FACTOR = 0.8, 1.7
+_NOISE_SHARE, _ERROR_FACTOR = 0.8, 1.3
 _LEAST_ERROR = 1e-3
 # The share of a difference's rise between the top two bands by which it may bend beyond them.
 _BEND: Final = 0.5

@@ -27,9 +27,7 @@ _LEAST_SHIFT_NOISE = 1e-4
 _SHIFT_ERROR_SHARE = 0.3  # of the scatter about the fit
 _OUTLIER = 5.0  # standard errors
 _LEAST_ERRORS = 0.008 * np.maximum(0.05 / _ALPHAS, 1) ** (1 / 3)  # for the filter's own bias
-# The filter's variance runs high, and few designs lie midway on every axis at once. These shares
-# make the errors cover about 95% of the misses against fresh simulations.
-_FILTER_SHARE, _BETWEEN_SHARE = 0.8, 0.65
+_FILTER_SHARE = 0.8  # of the filter's own error, which runs high against fresh simulations
 UNUSABLE = 10.0
 _LEAST_WINDOW = 4  # nodes
 
@@ -70,9 +68,12 @@ def nearest_usable(unusable: Flags) -> tuple[Ints, ...]:
 
 
 def between_nodes(values: Floats, axes: list[Axis]) -> Floats:
-    """`interpolation_error`, for values that have the categories as their third axis."""
+    """`interpolation_error`, for values that have the categories as their third axis.
+
+    At one cell it can be small by accident, so it is averaged with its neighbours'.
+    """
     errors = interpolation_error(np.moveaxis(values, 2, -2), axes)
-    return _BETWEEN_SHARE * np.moveaxis(errors, -2, 2)
+    return np.sqrt(local_mean(np.moveaxis(errors, -2, 2) ** 2))
 
 
 def _windows(nodes: int) -> list[slice]:

@@ -15,12 +15,14 @@ from hypothesis import strategies as st
 from zarr.storage import ZipStore
 
 import q3dist
-from q3dist.grid.spec import read_spec
+from q3dist.grid.spec import AXES, read_spec
 from q3dist.lookup.answer import CriticalValue
 from q3dist.lookup.matrix import MatrixJudgement
 from q3dist.lookup.request import Request
 from q3dist.lookup.resolver import Resolver
+from q3dist.lookup.surface import shipped_surfaces
 from q3dist.method import PROGRAMS
+from q3dist.version import METHOD_VERSION
 
 ROOT = Path(__file__).parents[2]
 PARTS = sorted((ROOT / "lookup").glob("*.zip"))
@@ -29,24 +31,32 @@ OPTIONS = [text for key, value in STUDY.items() for text in (f"--{key}", value)]
 STATED = {"residuals": "raw", "extremes": "keep", "estimator": "wle"}
 STATING = [text for key, value in STATED.items() for text in (f"--{key}", value)]
 WHOLE = {"person_sd": 1, "item_spread": 2}
+FITTED = {  # as in docs/lookup.md
+    "phq9": (9, 600, 4, 0.45, 1.31, 1.16, 0.88),
+    "pisa_math": (11, 565, 2, 0.15, 1.19, 1.03),
+    "reading": (12, 328, 2, 1.35, 1.09, 1.59),
+    "sat12": (32, 600, 2, 0.53, 0.91, 2.69),
+    "verbal_aggression": (24, 316, 3, -0.81, 0.97, 1.38, 0.55),
+}
 
 designs = st.fixed_dictionaries(
     {
-        "items": st.integers(3, 40),
-        "n": st.integers(50, 5000),
+        "items": st.integers(3, 60),
+        "n": st.integers(50, 10_000),
         "categories": st.integers(2, 7),
         "targeting": st.floats(-3, 3),
         "person_sd": st.floats(0.5, 2.5),
-        "item_spread": st.floats(0.5, 2.5),
+        "item_spread": st.floats(0.25, 3),
+        "threshold_gap": st.floats(0.25, 2),
+        "program": st.sampled_from([None, *PROGRAMS]),
         "statistic": st.sampled_from(["q3_star", "q3_max"]),
-        "residuals": st.sampled_from(["raw", "standardized"]),
     }
 )
 
 
-def test_the_parts_fit_in_20_megabytes():
-    assert len(PARTS) == 4
-    assert sum(part.stat().st_size for part in PARTS) <= 20e6
+def test_the_parts_fit_in_30_megabytes():
+    assert len(PARTS) == 8
+    assert sum(part.stat().st_size for part in PARTS) <= 30e6
 
 
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: part.stem)
@@ -54,12 +64,32 @@ def test_a_part_holds_what_its_spec_simulates_today(part):
     spec = read_spec(part.with_suffix(".toml"))
     with ZipStore(part, mode="r") as store:
         grid = xarray.open_zarr(store, chunks=None)
-        assert (grid.attrs["spec"], grid.attrs["method_version"]) == (spec.to_dict(), 1)
-        cell = grid.isel(items=2, n=3, categories=0, targeting=3, person_sd=1, item_spread=2)
-        design = {name: cell[name].item() for name in (*STUDY, *WHOLE)}
-        null = q3dist.simulate(**design, replicates=int(cell.replicates), seed=spec.seed)
-        stored = cell.q3_star.sel(residuals="raw", probability=0.95).item()
-    assert stored == pytest.approx(null.critical_value().value, abs=2e-4)
+        assert grid.attrs["spec"] == spec.to_dict()
+        assert grid.attrs["method_version"] == METHOD_VERSION
+        cell = grid.isel(dict.fromkeys(spec.axes, 1) | {"categories": 0})
+        design = {name: cell[name].item() for name in spec.axes}
+        for entry, stored in zip(spec.methods, cell.q3_star.sel(probability=0.95), strict=True):
+            run = {"replicates": int(cell.replicates), "seed": spec.seed}
+            null = q3dist.simulate(**design, **vars(entry.method), **run)
+            assert stored.item() == pytest.approx(null.critical_value().value, abs=2e-4)
+
+
+@pytest.mark.parametrize("program", [None, *PROGRAMS])
+@pytest.mark.parametrize("design", FITTED.values(), ids=FITTED)
+def test_real_designs_are_served_and_match_a_fresh_simulation(design, program):
+    asked = dict(zip(AXES, design, strict=False)) | {"program": program}
+    found = q3dist.critical_value(**asked)
+    fresh = q3dist.simulate(**asked, replicates=4000, seed=1).critical_value()
+    assert found.source == "interpolated"
+    assert abs(found.value - fresh.value) < 1.5 * np.hypot(found.error, fresh.error)
+
+
+def test_a_lookup_opens_only_the_parts_that_it_needs():
+    resolver = Resolver(False)
+    resolver.surfaces = shipped_surfaces.__wrapped__()
+    assert resolver.from_grid(Request(**STUDY, program="mirt"))
+    opened = [Path(x.grid.name).stem for x in resolver.surfaces if "grid" in vars(x)]
+    assert opened == ["dichotomous-long-programs", "dichotomous-long"]
 
 
 def test_the_independent_percentiles_are_matched(shared, home):
@@ -80,7 +110,7 @@ def test_the_independent_percentiles_are_matched(shared, home):
 @given(designs)
 def test_values_fall_with_alpha_and_p_values_agree(design):
     resolver = Resolver()
-    alphas = [0.001, 0.004, 0.01, 0.03, 0.05, 0.17, 0.4]
+    alphas = [0.01, 0.03, 0.05, 0.17, 0.4]
     answers = [
         resolver.from_grid(Request(**design, alpha=alpha, tolerance=0.1)) for alpha in alphas
     ]
@@ -90,7 +120,7 @@ def test_values_fall_with_alpha_and_p_values_agree(design):
     assert values == sorted(set(values), reverse=True)
     for found in served:
         request = Request(
-            **design, alpha=found.alpha, observed=found.value, tolerance=0.1, threshold_gap=1
+            **design, alpha=found.alpha, observed=found.value, tolerance=0.1
         )
         assert resolver.from_grid(request).p_value == pytest.approx(found.alpha, rel=1e-6)
 
@@ -122,7 +152,7 @@ def test_the_range_is_that_of_the_omitted_axes(stated, statistic):
     asked = STUDY | {"statistic": statistic, "targeting": 1.7}
     found = q3dist.critical_value(**asked, **stated)
     assert found.value == q3dist.critical_value(**asked, **WHOLE | stated).value
-    axes = {name: [stated[name]] if name in stated else np.linspace(0.5, 2.5, 9) for name in WHOLE}
+    axes = {name: np.linspace(*span, 9) for name, span in found.range_over.items()} | stated
     table = q3dist.critical_values(**asked, **axes, tolerance=0.1)
     assert found.range == pytest.approx(np.quantile(table.value, [0, 1]), abs=0.002)
     assert found.omitted == tuple(found.range_over) == tuple(sorted(WHOLE - stated.keys())[::-1])
@@ -132,12 +162,13 @@ def test_the_range_is_that_of_the_omitted_axes(stated, statistic):
 @pytest.mark.parametrize(
     "change",
     [
-        {"threshold_gap": 0.5},
-        {"extremes": "drop"},
+        {"threshold_gap": 0.2},
+        {"alpha": 0.001},
         {"n": 49},
         {"estimator": "ml"},
         {"model": "rating_scale"},
-        *({"program": name} for name in PROGRAMS),
+        {"program": "mirt", "residuals": "standardized"},
+        {"program": "rumm", "min_pair_n": 30},
     ],
 )
 def test_other_designs_are_not_served_by_the_grid(change):

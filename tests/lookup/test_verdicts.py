@@ -57,7 +57,7 @@ def test_on_the_grid_a_verdict_must_hold_over_the_range(home):
 
 
 def test_off_the_grid_few_replicates_settle_a_clear_value_and_are_stored():
-    asked = RATINGS | STATED | {"extremes": "drop", "replicates": 2000}
+    asked = RATINGS | STATED | {"estimator": "ml", "replicates": 2000}
     found = q3dist.critical_value(**asked, observed=0.6)
     assert found.verdict == "dependence"
     assert found.test.checked["threshold_gap"] == (0.25, 2)
