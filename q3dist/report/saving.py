@@ -41,7 +41,9 @@ def check_file(
         folder = next(place for place in real_path(target).parents if place.exists())
         if not folder.is_dir():
             raise InputError(f"Cannot write {target}: {folder} is a file, not a folder.")
-        with _scratch_folder(folder):  # only trying tells: os.access ignores Windows's permissions
+        # Only trying tells: os.access ignores Windows's permissions, and its rules for names.
+        with _scratch_folder(folder) as scratch:
+            (scratch / target.name).touch()
             return target
 
 

@@ -1,5 +1,6 @@
 """Runs the application on uvicorn."""
 
+import errno
 import logging
 import os
 import socket
@@ -64,6 +65,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         bound = socket.create_server((host, port), family=family)
     except OSError as error:
-        raise InputError(f"Cannot serve on {host}, port {port}: {error.strerror}.") from error
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise InputError(f"Cannot serve on {host}, port {port}: {cause}.") from error
     # asyncio turns off Nagle's delay, 40 ms an answer, only where the protocol is named.
     return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, bound.detach())

@@ -119,9 +119,7 @@ def test_values_fall_with_alpha_and_p_values_agree(design):
     values = [found.value for found in served]
     assert values == sorted(set(values), reverse=True)
     for found in served:
-        request = Request(
-            **design, alpha=found.alpha, observed=found.value, tolerance=0.1
-        )
+        request = Request(**design, alpha=found.alpha, observed=found.value, tolerance=0.1)
         assert resolver.from_grid(request).p_value == pytest.approx(found.alpha, rel=1e-6)
 
 
@@ -246,7 +244,7 @@ def test_table_1_of_the_2017_paper_as_printed(cli, shared, tmp_path):
     table = paper[paper.index("\nTable 1.\n") : paper.index("They were able to explain")]
     study = ["--n", "566", "--categories", "4", "--targeting", "-1", *STATING]
     for text in (table, table.replace("\t", " ")):
-        (tmp_path / "table.txt").write_text(text)
+        (tmp_path / "table.txt").write_text(text, "utf-8")
         found = cli("lookup", "--matrix", tmp_path / "table.txt", *study, "--json").json
         figures = found["q3_max"]["observed"], found["mean_q3"], found["q3_star"]["observed"]
         assert np.round(figures, 2).tolist() == [0.34, -0.12, 0.46]

@@ -1,6 +1,7 @@
 """The models that are compared, the verdict, and the data that are written."""
 
 import itertools
+import os
 
 import numpy as np
 import pandas as pd
@@ -231,7 +232,7 @@ def test_rows_keep_their_identity_without_an_id_column(tmp_path):
 def test_the_input_and_earlier_output_survive_mistakes(survey, cli):
     path, _ = survey
     before, link, out = path.read_bytes(), path.with_name("link.csv"), path.with_name("out.csv")
-    link.symlink_to(path)
+    (link.hardlink_to if os.name == "nt" else link.symlink_to)(path)  # no right needed
     out.write_text("earlier")
     assert "--overwrite" in cli("remedies", path, "--write", out).err
     sideways = path.parent / "nowhere" / ".." / path.name

@@ -42,7 +42,8 @@ def test_tables_agree_with_the_json(analysis):
 def test_tables_of_testlets_and_remedies_agree_with_the_json(testlets, remedies):
     variances = testlets.table().set_index("testlet")["variance"].to_dict()
     assert variances == testlets.to_dict()["testlet"]["testlet_variances"]
-    assert "flagged" not in testlets.table("pairs")
+    flagged = testlets.table("pairs").query("flagged")[["item_1", "item_2"]]
+    assert sorted(flagged.to_numpy().tolist()) == sorted(testlets.to_dict()["flagged"])
     models = remedies.to_dict()["models"]
     assert remedies.table()["andersen_p_value"].tolist() == [
         m["andersen"]["p_value"] for m in models
