@@ -41,11 +41,17 @@ class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
         super().__init__(typing, target, _StepLibrary(target.codegen(), "step"), *rest)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: object) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = decorate(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def bare_kernel(function: Function) -> Function:
+    """Compile a `kernel` that allocates nothing, which takes half as long."""
+    return kernel(function, **_BARE)
 
 
 def step(function: Function, **options: object) -> Function:

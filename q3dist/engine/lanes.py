@@ -74,7 +74,7 @@ def padded(size: int, multiple: int) -> int:
 def address(array: NDArray[Any]) -> int:
     """Where a C-ordered array starts. Through the buffer is three times as quick, if it has one."""
     if array.size and array.flags.writeable:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type, unused-ignore]
     return array.ctypes.data
 
 

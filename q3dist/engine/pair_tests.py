@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Singles
-from q3dist.engine.compiling import kernel
+from q3dist.engine.compiling import bare_kernel
 from q3dist.engine.lanes import (
     convert,
     count_true,
@@ -24,7 +24,7 @@ BINS, LOWEST_EDGE, BINS_PER_SD = 128, -2.4, 10.0
 _TILE = 16
 
 
-@kernel
+@bare_kernel
 def add_moments(pairs: Singles, means: Floats, least: Floats, totals: Floats) -> None:
     """Add each replicate's Q3, and Q3 less its mean, to (6, pairs) totals. Pairs are padded to 8.
 
@@ -50,7 +50,13 @@ def add_moments(pairs: Singles, means: Floats, least: Floats, totals: Floats) ->
                 store(totals, (row, pair), load8(totals, (row, pair)) + added[row])
 
 
-@kernel
+def new_scratch() -> tuple[Singles, NDArray[np.uint8], Singles]:
+    """The last three arguments of `add_step_down`."""
+    tile = (_TILE, 16)
+    return np.zeros(tile, np.float32), np.zeros(tile, np.uint8), np.zeros(16, np.float32)
+
+
+@bare_kernel
 def add_step_down(
     pairs: Singles,
     means: Floats,
@@ -59,6 +65,9 @@ def add_step_down(
     as_large: Ints,
     largest: Singles,
     histograms: NDArray[np.unsignedinteger],
+    columns: Singles,
+    places: NDArray[np.uint8],
+    tile_means: Singles,
 ) -> None:
     """Count, for each pair, the replicates whose maximum over it and weaker pairs is as large.
 
@@ -67,19 +76,20 @@ def add_step_down(
     Last come the mean and 1 / SD of the replicates alone. By those, `largest`, which is padded to
     16, gets each replicate's maximum over all pairs.
     """
-    columns, places = np.empty((_TILE, 16), np.float32), np.empty((_TILE, 16), np.uint8)
-    tile_means = np.empty(16, np.float32)
+    zero = filled(load16(tile_means, 0), 0)
     for first in range(0, len(pairs), 16):
-        tile = pairs[first : first + 16]
-        columns[:], tile_means[:] = np.nan, 0
-        for replicate in range(len(tile)):
+        replicates = min(len(pairs) - first, 16)
+        store(tile_means, 0, zero)
+        for at in range(_TILE):
+            store(columns, (at, 0), zero + np.nan)
+        for replicate in range(replicates):
             tile_means[replicate] = means[first + replicate]
-        peaks = overall = filled(load16(tile_means, 0), -np.inf)
+        peaks = overall = zero - np.inf
         for start in range(0, len(ascending), _TILE):
             ranks, own_scales = ascending[start : start + _TILE], scales[start:]
-            for replicate in range(len(tile)):
+            for replicate in range(replicates):
                 for at in range(len(ranks)):
-                    columns[at, replicate] = tile[replicate, np.uint64(ranks[at])]
+                    columns[at, replicate] = pairs[first + replicate, np.uint64(ranks[at])]
             for at in range(len(ranks)):
                 q3 = load16(columns, (at, 0))
                 centred = q3 - load16(tile_means, 0)
@@ -90,21 +100,20 @@ def add_step_down(
                 store(places, (at, 0), convert(where(q3 > -2, place, BINS - 1), np.int32))
             for at in range(len(ranks)):
                 histogram = histograms[np.uint64(start + at)]
-                for replicate in range(len(tile)):
+                for replicate in range(replicates):
                     histogram[places[at, replicate]] += 1
         store(largest, first, overall)
 
 
-@kernel
-def histogram_quantiles(histograms: NDArray[np.unsignedinteger], levels: Floats) -> Floats:
+@bare_kernel
+def fill_quantiles(histograms: NDArray[np.unsignedinteger], levels: Floats, places: Floats) -> None:
     """Each row's quantiles at the ascending levels, in bins, interpolated within a bin."""
-    places = np.empty((len(histograms), len(levels)))
     for row in range(len(histograms)):
-        counts, below, place = histograms[row, :-1], 0.0, 0
-        whole = float(counts.sum())
+        whole, below, place = 0.0, 0.0, 0
+        for at in range(BINS - 1):
+            whole += histograms[row, at]
         for at in range(len(levels)):
-            while below + counts[place] < levels[at] * whole:
-                below += counts[place]
+            while below + histograms[row, place] < levels[at] * whole:
+                below += histograms[row, place]
                 place += 1
-            places[row, at] = place + (levels[at] * whole - below) / counts[place]
-    return places
+            places[row, at] = place + (levels[at] * whole - below) / histograms[row, place]

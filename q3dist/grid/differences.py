@@ -37,7 +37,7 @@ def smooth_difference(terms: Floats, replicates: Ints) -> Difference:
     terms = terms[nearest_usable(unusable)].astype(float)
     counts, inverse = np.unique(replicates, return_inverse=True)
     to_knots = np.array([_to_knots(count) for count in counts])[inverse.reshape(replicates.shape)]
-    fields = []
+    fields: list[Floats] = []
     for term in (0, 2):
         values, variance = _fit(terms[..., term], terms[..., term + 1])
         at_knots, errors = (

@@ -10,10 +10,12 @@ import numpy as np
 from q3dist.arrays import Floats
 from q3dist.grid.spec import GridSpec
 
+Scale = tuple[Callable[[float], float], float]
+
 # Each interpolated axis's scale, and a generous bound on the second derivative of log Q3,* along
 # it. The bound stands in where an axis has too few nodes to show its own bend. The null is even in
 # the targeting, the SD and the spread, and so are their scales.
-SCALES: Final[dict[str, tuple[Callable[[float], float], float]]] = {
+SCALES: Final[dict[str, Scale]] = {
     "items": (lambda items: math.log(items - 1), 0.4),
     "n": (math.log, 0.15),
     "targeting": (lambda targeting: math.hypot(1, targeting), 0.4),
@@ -21,7 +23,7 @@ SCALES: Final[dict[str, tuple[Callable[[float], float], float]]] = {
     "item_spread": (lambda spread: math.hypot(0.5, spread), 0.45),
     "threshold_gap": (lambda gap: math.asinh(2 * gap), 0.35),
 }
-_CATEGORIES: Final = (lambda categories: math.log(categories - 1), 0.2)
+_CATEGORIES: Final[Scale] = (lambda categories: math.log(categories - 1), 0.2)
 CUBIC: Final = 4  # nodes
 
 

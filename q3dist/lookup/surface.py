@@ -46,9 +46,8 @@ class Surface:
         self, spec: GridSpec, open_grid: Callable[[], GridStore], least_alpha: float = 0
     ) -> None:
         self.spec, self.least_alpha, self._open = spec, least_alpha, open_grid
-        self._spans = [
-            (name, *nodes_of(spec, name)[:1], nodes_of(spec, name)[-1]) for name in SCALES
-        ]
+        nodes = {name: nodes_of(spec, name) for name in SCALES}
+        self._spans = [(name, values[0], values[-1]) for name, values in nodes.items()]
         self._positions: dict[tuple[Q3Method, bool], int | None] = {}
         self._blocks: dict[tuple[int, int], Singles] = {}
 

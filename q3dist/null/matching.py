@@ -7,8 +7,10 @@ persons' and the items' totals.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints
 from q3dist.engine.outcomes import Outcomes
@@ -19,7 +21,7 @@ MOST_ITEMS_MATCHED = 6  # beyond this the item totals explain little
 def match_item_totals(blocks: Sequence[Outcomes], observed_totals: Ints | Floats) -> Outcomes:
     """The replicates, with each pair's regression on the item totals moved to the observed ones."""
     pairs = np.vstack([block.padded_q3 for block in blocks])
-    totals = np.vstack([block.item_totals for block in blocks]) - observed_totals
+    totals: NDArray[Any] = np.vstack([block.item_totals for block in blocks]) - observed_totals
     count = len(observed_totals) * (len(observed_totals) - 1) // 2
     for q3 in pairs.T[:count]:
         tested = ~np.isnan(q3)

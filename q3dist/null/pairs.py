@@ -165,10 +165,18 @@ def _second_pass(
     as_large, peaks = np.zeros(len(ascending), np.int64), []
     counter = np.uint16 if replicates < 2**16 else np.uint32
     histograms = np.zeros((len(ascending), pair_tests.BINS), counter)
+    scratch = pair_tests.new_scratch()
     for block in blocks:
         largest = np.empty(padded(len(block.q3), 16), np.float32)
         pair_tests.add_step_down(
-            block.padded_q3, block.means[0], ascending, scales, as_large, largest, histograms
+            block.padded_q3,
+            block.means[0],
+            ascending,
+            scales,
+            as_large,
+            largest,
+            histograms,
+            *scratch,
         )
         peaks.append(largest[: len(block.q3)])
     return as_large, histograms, peaks
@@ -259,7 +267,8 @@ def bootstrap_pairs(
         monte_carlo_p(as_large, run.sampling.replicates)[::-1]
     )
     percentiles = np.full((len(observed), len(PERCENTILES)), np.nan)
-    places = pair_tests.histogram_quantiles(histograms, np.array(PERCENTILES) / 100)
+    places = np.empty((len(histograms), len(PERCENTILES)))
+    pair_tests.fill_quantiles(histograms, np.array(PERCENTILES) / 100, places)
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
         null=run.distributions(Summaries.joined(summaries))[run.method.residuals],
