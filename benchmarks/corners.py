@@ -66,6 +66,11 @@ CASES = {
         "np.full(5 if first else 60, 4))"
     ),
 }
+WARM_UP = """
+import numpy as np, q3dist
+q3dist.analyze(np.load('bank.npy')[:, :40], replicates=19)
+q3dist.simulate(items=40, n=200, categories=2, targeting=0, replicates=19)
+"""
 COMMANDS = {
     "analyze --json, 2,000 items": "analyze bank.csv --json --replicates 19 --workers 1",
     "lookup --matrix, 2,000 items": "lookup --matrix q3.csv --n 200 --categories 2 --targeting 0 "
@@ -86,7 +91,8 @@ def seconds_of(command, folder, cache=None):
 
 
 def seconds_and_gigabytes(python, arguments, folder):
-    """Of a whole command, with no stored results."""
+    """Of a whole command, with no stored results, and its kernels compiled."""
+    seconds_of([python, "-c", WARM_UP], folder)
     home = {"Q3DIST_HOME": tempfile.mkdtemp(dir=folder)}
     command, environment = [python, "-m", "q3dist", *arguments.split()], ONE_THREAD | home
     child = subprocess.Popen(

@@ -43,9 +43,9 @@ class Shape:
     def random(cls, seed):
         rng = np.random.default_rng(seed)
         while True:
-            # Log-triangular: mostly the usual sizes, and now and then a vast one.
-            ranges = [3, 10, 2_000], [30, 200, 500_000]
-            items, n = (round(np.exp(rng.triangular(*np.log(x)))) for x in ranges)
+            # Mostly the usual sizes, and now and then a vast one.
+            ranges = (3, 2_000), (30, 5_000_000)
+            items, n = (round(low * (high / low) ** rng.beta(1.5, 5)) for low, high in ranges)
             categories = int(rng.choice([2, 2, 2, 3, 4, 4, 5, 5, 7, 11, 21, 51]))
             thresholds = items * (categories - 1)
             if thresholds <= 4_000 and shape_seconds(n, items, thresholds) < MOST_SECONDS:

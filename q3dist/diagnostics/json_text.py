@@ -1,4 +1,4 @@
-"""The JSON of millions of pairs, written a part at a time and without a Python object for each."""
+"""The JSON of millions of pairs, written a part at a time."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -46,12 +46,9 @@ def _matrix_parts(q3: Floats) -> Iterator[str]:
 def _pair_parts(pairs: PairTable) -> Iterator[str]:
     import pandas as pd
 
-    names, opening = np.array(pairs.names, object), next(iter(pairs.columns))
+    names = np.array(pairs.names, object)
     for at in range(0, len(pairs), _PAIRS_AT_ONCE):
         some = slice(at, at + _PAIRS_AT_ONCE)
-        first, second = (pd.Series(side, dtype=object) for side in names[pairs.positions[some].T])
+        items = pd.Series(names[pairs.positions[some]].tolist(), dtype=object)
         columns = {name: column[some] for name, column in pairs.columns.items()}
-        text = _elements(pd.DataFrame({"items": first, "": second, **columns}), "records")
-        # The two names become one list. No name can hold these marks, as its quotes are escaped.
-        text = text.replace('{"items":', '{"items":[').replace('","":"', '","')
-        yield text.replace(f'","{opening}":', f'"],"{opening}":')
+        yield _elements(pd.DataFrame({"items": items, **columns}), "records")
