@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from q3dist.engine.fitting import RaschFit
 from q3dist.engine.parameters import category_chances, item_information
 
-_TERMS_AT_ONCE = 2**15
+_TERMS_AT_ONCE = 2**18
+_NEGLIGIBLE = 1e-13
 
 
 class Spectrum(NamedTuple):
@@ -42,22 +43,26 @@ class GivenTotals:
     def spectra(self) -> Iterator[Spectrum]:
         """All groups, a few at a time."""
         log_weights, (item, score) = self.fit.log_weights, self.cells
-        firsts = np.flatnonzero(np.diff(item, prepend=-1))
+        scores = np.arange(log_weights.shape[1])
         # At a group's own location its total is near the mode, which keeps rounding error small.
         # Totals a whole period away, nine SDs and more, are too rare to alias with it.
         probes = np.quantile(self.locations, np.linspace(0, 1, 41))
         spread = math.sqrt(item_information(log_weights, probes).sum(axis=1).max())
         period = min(int(9 * spread + 3 * score.max()) + 8, int(self.fit.layout.tops.sum()) + 1) | 1
         angles = 2j * np.pi * np.arange(period // 2 + 1) / period
-        waves, both_signs = np.exp(np.outer(angles, score)), np.where(angles == 0, 1, 2)
-        step = max(_TERMS_AT_ONCE // waves.size, 1)
+        waves, both_signs = np.exp(np.outer(angles, scores)), np.where(angles == 0, 1, 2)
+        step = max(_TERMS_AT_ONCE // (len(waves) * len(item)), 1)
         for start in range(0, len(self.totals), step):
             rows = slice(start, start + step)
             answered = self.answered[rows]
-            chances = category_chances(log_weights, self.locations[rows])[:, item, score]
-            terms = (chances * answered[:, item])[:, None, :] * waves
-            transforms = np.add.reduceat(terms, firsts, axis=2) + ~answered[:, None, :]
+            chances = category_chances(log_weights, self.locations[rows])
+            transforms = (chances @ waves.T).swapaxes(1, 2)
+            transforms = np.where(answered[:, None, :], transforms, 1)
             transforms[transforms == 0] = 1e-30
             weights = transforms.prod(axis=2) * np.exp(-np.outer(self.totals[rows], angles))
             weights *= both_signs / (weights.real @ both_signs)[:, None]
-            yield Spectrum(rows, weights, terms * (1 / transforms)[:, :, item])
+            # In a long test, most frequencies have died out, whichever two items are left out.
+            largest = np.abs(weights) / np.abs(transforms).min(axis=2) ** 2
+            used = (largest > _NEGLIGIBLE).any(axis=0)
+            terms = (chances * answered[:, :, None])[:, None, item, score] * waves[used][:, score]
+            yield Spectrum(rows, weights[:, used], terms * (1 / transforms[:, used])[:, :, item])

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from math import erfc, isfinite, nan, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from q3dist.arrays import MISSING, Floats, Ints, Scores
 from q3dist.remedies.given_totals import GivenTotals
@@ -86,11 +85,6 @@ class _Tables:
         return gammas, np.append(slopes, 0)
 
 
-def _real_product(left: NDArray[np.complex128], right: NDArray[np.complex128]) -> Floats:
-    """The real part of ``left.T @ right``, in half the operations."""
-    return np.asarray(np.vstack((left.real, -left.imag)).T @ np.vstack((right.real, right.imag)))
-
-
 def _variances(groups: GivenTotals, tables: _Tables, slopes: Floats) -> Floats:
     """The variance of each linearized gamma that is left after regression on the cell counts."""
     item, score = groups.cells
@@ -108,10 +102,13 @@ def _variances(groups: GivenTotals, tables: _Tables, slopes: Floats) -> Floats:
         within += (expected * effects).sum(axis=0)
         squares += (expected * effects**2).sum(axis=0)
         of_cells += expected.T @ chances
-        weighted = (shares * (sizes * weights)[:, :, None]).reshape(-1, len(item))
-        of_items = np.add.reduceat(shares * effects[:, None, :], firsts, axis=2)
-        together += _real_product(shares.reshape(-1, len(item)), weighted)
-        across += _real_product(of_items.reshape(-1, len(firsts)), weighted)
+        # Only the real parts are needed. The weights' root on both sides makes one symmetric.
+        rooted = shares * np.sqrt(sizes * weights)[:, :, None]
+        for part, sign in (rooted.real.copy(), 1), (rooted.imag.copy(), -1):
+            of_items = np.add.reduceat(part * effects[:, None, :], firsts, axis=2)
+            flat = part.reshape(-1, len(item))
+            together += sign * (flat.T @ flat)
+            across += sign * (of_items.reshape(-1, len(firsts)).T @ flat)
     # Two cells of one item exclude each other, which the product of shares does not know.
     together[item[:, None] == item] = 0
     together[cells, cells], across[item, cells] = counts, within
