@@ -12,6 +12,7 @@ import os
 import tempfile
 import time
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -20,8 +21,8 @@ import numpy as np
 from shapes import simulated_scores
 
 import q3dist
-from q3dist.method import PROGRAMS
-from q3dist.null.cost import replicate_seconds, shape_seconds
+from q3dist.method import PROGRAMS, Q3Method
+from q3dist.null.cost import pattern_seconds, replicate_seconds, shape_seconds
 from q3dist.null.design import Design
 
 COMMANDS = ("simulate", "analyze", "testlets", "remedies", "report")
@@ -64,6 +65,19 @@ class Shape:
         gap = min(1, 4 / (self.categories - 1))
         return Design(self.items, self.n, self.categories, self.targeting, 1, 1.5, gap)
 
+    @property
+    def replicates(self):
+        return int(np.clip(SECONDS_A_RUN / replicate_seconds(self.design()), 99, 10_000))
+
+    def work(self, command, data):
+        """The seconds that the job should take, by the model that the service prices jobs with."""
+        if command == "report":
+            return 1 + 1e-5 * self.items**2
+        patterns = 1 if command == "simulate" else len(np.unique(np.isnan(data), axis=0))
+        estimator = Q3Method.of(program=self.program).item_estimator
+        each = pattern_seconds(patterns, self.items * (self.categories - 1), estimator)
+        return START_UP + (each + replicate_seconds(self.design())) * self.replicates
+
     def responses(self):
         """With one dependent pair, so that the retests and the repairs have work to do."""
         scores, rng = simulated_scores(self.design(), pairs=[(0, 1, 1.0)]), np.random.default_rng(0)
@@ -77,9 +91,7 @@ class Shape:
 def measure(shape, commands, folder):
     """Yield each command's processor seconds, and the seconds that its job should take."""
     design, data = shape.design(), shape.responses()
-    each = replicate_seconds(design)
-    replicates = int(np.clip(SECONDS_A_RUN / each, 99, 10_000))
-    run = {"program": shape.program, "replicates": replicates, "workers": 1}
+    run = {"program": shape.program, "replicates": shape.replicates, "workers": 1}
     stated = {"codes": (0, shape.categories - 1), **run}
     testlets = [range(at, at + 2) for at in range(0, min(shape.items - 2, 20), 3)]
     results = {}
@@ -99,8 +111,8 @@ def measure(shape, commands, folder):
         except q3dist.InputError as error:
             yield {"command": command, "refused": str(error)[:100]}
             continue
-        work = 1 + 1e-5 * shape.items**2 if command == "report" else START_UP + each * replicates
-        yield {"command": command, "seconds": time.process_time() - start, "work": work}
+        seconds = time.process_time() - start
+        yield {"command": command, "seconds": seconds, "work": shape.work(command, data)}
 
 
 def print_worst(rows, most=6):
@@ -131,7 +143,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, arguments.log.open("a", encoding="utf-8") as log:
         # Loads the compiled parts of every method, which is not what is measured here.
         for program in None, *PROGRAMS:
-            for categories, gaps in (2, "none"), (4, "scattered"), (11, "none"):
+            for categories, gaps in product((2, 4, 11), ("none", "scattered")):
                 shape = Shape(6, 200, categories, 0, gaps, program)
                 list(measure(shape, [x for x in arguments.commands if x != "report"], Path(folder)))
         done = {row["seed"] for row in rows}

@@ -14,7 +14,7 @@ from q3dist.engine.parameters import moved, threshold_limits
 from q3dist.errors import InputError, one_of, whole_number
 from q3dist.method import GENERATORS, Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper
-from q3dist.null.cost import shape_seconds
+from q3dist.null.cost import pattern_seconds, shape_seconds
 from q3dist.null.design import check_size, check_threshold_range
 from q3dist.null.pairs import Bootstrap, bootstrap_pairs, replicates_fit
 from q3dist.null.possible_scores import check_scores_possible
@@ -87,9 +87,10 @@ class BootstrapRequest:
     def seconds(self) -> float:
         """A rough price on one core."""
         each = shape_seconds(self.persons, len(self.tops), int(self.tops.sum()))
-        each *= 2 if self.answered.all() else 5
-        if self.method.item_estimator != "pairwise":
-            each += 1e-8 * len(self.answered) * float(self.tops.sum()) ** 2
+        each *= 2 if self.answered.all() else 3
+        each += pattern_seconds(
+            len(self.answered), int(self.tops.sum()), self.method.item_estimator
+        )
         passes = 1 if replicates_fit(len(self.observed), self.replicates) else 2
         return each * passes * self.replicates
 

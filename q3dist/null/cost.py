@@ -2,6 +2,8 @@
 
 from q3dist.null.design import Design
 
+_NANOSECONDS_A_PATTERN = {"cml": 55, "mml": 11, "jml": 7}  # for each threshold
+
 
 def shape_seconds(persons: int, items: int, thresholds: int) -> float:
     """Seconds on one recent core, for complete data."""
@@ -15,6 +17,11 @@ def shape_seconds(persons: int, items: int, thresholds: int) -> float:
     per_step = pairs * 0.35 * (categories**2 - 2) + 0.12 * thresholds**2 + 300
     nanoseconds = persons * (items * per_response + pairs * (0.025 + counting)) + steps * per_step
     return 1e-9 * (1_500 + nanoseconds)
+
+
+def pattern_seconds(patterns: int, thresholds: int, item_estimator: str) -> float:
+    """What the patterns of answered items add. Pairwise estimation does not see them."""
+    return 1e-9 * _NANOSECONDS_A_PATTERN.get(item_estimator, 0) * patterns * thresholds
 
 
 def replicate_seconds(design: Design) -> float:
