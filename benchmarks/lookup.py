@@ -61,7 +61,7 @@ def best_seconds(*calls, turns=7):
 
 def first_verdict(**stated):
     """Nothing is stored yet, so it simulates all that it needs."""
-    study = {"items": 12, "n": 450, "categories": 5, "targeting": 0.5}
+    study = {"items": 12, "n": 450, "categories": 8, "targeting": 0.5}  # outside the grid
     with tempfile.TemporaryDirectory() as folder:
         places = {"database": f"sqlite:///{folder}/results.sqlite", "store": folder}
         found = q3dist.critical_value(

@@ -22,7 +22,7 @@ from q3dist.null.cost import shape_seconds
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, SparseCounts
 
-_SHORTEST_TASK, _LONGEST_TASK = 0.012, 2.0  # seconds
+_SHORTEST_TASK, _LONGEST_TASK = 0.03, 2.0  # seconds
 _TASKS_WANTED = 48
 
 
