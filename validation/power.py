@@ -36,6 +36,7 @@ DESIGNS = {
     "7 x 3, 1.5 logits off": study(7, 3, n=200, targeting=1.5, dependence=0.7),
     "8 x 2, large sample": study(8, 2, n=2000, dependence=0.2),
     "12 x 2, Winsteps": study(12, 2, n=200, dependence=0.6, program="winsteps"),
+    "15 x 4, mirt": study(15, 4, n=200, dependence=0.5, program="mirt"),
     "12 x 2, testlet of 4": study(12, 2, n=300, testlet_variance=0.5),
 }
 
