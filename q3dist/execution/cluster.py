@@ -31,6 +31,8 @@ RECOUNT_SECONDS = 2.0
 @contextmanager
 def connect(address: str) -> Iterator[Client]:
     """A client of the scheduler at `address` that leaves Dask's default client alone."""
+    # It would note a lost connection with a traceback, beside the error that says the same.
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     try:
         client = Client(address, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
