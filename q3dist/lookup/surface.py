@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from importlib.resources import files
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from q3dist.arrays import Floats
+from q3dist.arrays import Floats, Singles
 from q3dist.grid.curves import NO_ERROR, SMOOTHED, Curves, plain_curves, read_alphas
 from q3dist.grid.locations import Location
 from q3dist.grid.methods import chain, essence, label
@@ -20,8 +19,6 @@ from q3dist.method import Q3Method
 from q3dist.null.design import Design
 
 LEAST_SHIPPED_ALPHA: Final = 0.01  # no smaller one has been validated
-
-Singles = NDArray[np.float32]
 
 
 class Section(NamedTuple):
@@ -48,7 +45,7 @@ class Surface:
         self.spec, self.least_alpha, self._open = spec, least_alpha, open_grid
         nodes = {name: nodes_of(spec, name) for name in SCALES}
         self._spans = [(name, values[0], values[-1]) for name, values in nodes.items()]
-        self._positions: dict[tuple[Q3Method, bool], int | None] = {}
+        self._position = lru_cache(self._find_position)
         self._blocks: dict[tuple[int, int], Singles] = {}
 
     @classmethod
@@ -82,11 +79,12 @@ class Surface:
 
     def position(self, design: Design, method: Q3Method) -> int | None:
         """Where the grid holds the method, if it does."""
-        key = method, design.categories == 2
-        if key not in self._positions:
-            held = [essence(entry.method, key[1]) for entry in self.spec.methods]
-            self._positions[key] = held.index(essence(*key)) if essence(*key) in held else None
-        return self._positions[key]
+        return self._position(method, design.categories == 2)
+
+    def _find_position(self, method: Q3Method, is_dichotomous: bool) -> int | None:
+        held = [essence(entry.method, is_dichotomous) for entry in self.spec.methods]
+        asked = essence(method, is_dichotomous)
+        return held.index(asked) if asked in held else None
 
     def against(self, position: int) -> Q3Method | None:
         """The method to which the curves at a position are to be added, if any."""
