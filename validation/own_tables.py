@@ -69,7 +69,7 @@ def level(responses, program, replicates, folder):
     weights = fit_identified(scores, tops, Q3Method()).log_weights
     totals = np.sort(scores.sum(axis=1))
     generator = GivenScores.of(complete_layout(tops, len(scores)), weights, totals)
-    own = simulate_generator(generator, method, Sampling(replicates, seed=1))[method.residuals]
+    own = simulate_generator(generator, method, Sampling(replicates, seed=1))
     return own.p_value("q3_star", found.value)
 
 

@@ -47,6 +47,8 @@ def _repeat(first: int, last: Ints, steps: Ints) -> None:
 class ItemStage:
     """The pipeline as far as the items. It is not to be shared between threads.
 
+    Given another stage's `responses`, it measures the data sets that the other draws.
+
     Attributes
     ----------
     responses, given
@@ -57,13 +59,13 @@ class ItemStage:
         The parts that count a data set for the item estimator.
     """
 
-    def __init__(self, layout: Layout, method: Q3Method) -> None:
+    def __init__(self, layout: Layout, method: Q3Method, responses: Scores | None = None) -> None:
         top = int(layout.tops.max())
         self.model = method.model if top > 1 else "partial_credit"  # they are then the same
         if self.model == "rating_scale":
             layout = layout._replace(tops=np.full_like(layout.tops, top))
         self.layout, self.stream = layout, new_stream(0, ())
-        self.responses = self.measured = blank_responses(layout)
+        self.responses = self.measured = blank_responses(layout) if responses is None else responses
         self.given = self.counts = new_counts(layout)
         self.prepare = [count_responses.bind(self.responses, layout.tops, self.given)]
         if method.empty_categories == "close" and top > 1 and self.model == "partial_credit":
@@ -147,8 +149,9 @@ class Pipeline(ItemStage):
         method: Q3Method,
         shortcut: Shortcut | None = None,
         residuals: Sequence[str] = (),
+        responses: Scores | None = None,
     ) -> None:
-        super().__init__(layout, method)
+        super().__init__(layout, method, responses)
         layout, items = self.layout, self.items
         kept, n_kept, wanted = self.everyone, np.array([layout.persons]), self.counts.categories
         if method.extremes == "drop":
@@ -161,13 +164,17 @@ class Pipeline(ItemStage):
             PersonsInput(layout, self.groups, items.tables, items.extent, items.trait)
         )
         self.correlator = work = new_correlator(layout, method, kept, n_kept)
-        self._estimate = [items.bind(shortcut, wanted), *self.persons.estimate]
+        self._wanted = wanted
+        self.use(shortcut)
         self._correlate = []
         for kind in residuals or [method.residuals]:
             fill = bind_residuals(
                 kind, self.measured, layout, items.bounded, self.groups, self.persons, work
             )
             self._correlate.append(correlate.bind(layout, self.counts.planes, work, fill))
+
+    def use(self, shortcut: Shortcut | None) -> None:
+        self._estimate = [self.items.bind(shortcut, self._wanted), *self.persons.estimate]
 
     def run(
         self,
@@ -178,14 +185,26 @@ class Pipeline(ItemStage):
         pause: Callable[[], None] = lambda: None,
     ) -> Outcomes:
         """Draw and measure `count` data sets. `pause` is called several times a second."""
+        outcomes, steps = self._measuring(count, keep_pairs=keep_pairs)
+        self._run(stream, count, [*self._draw, *steps], pause)
+        return outcomes
+
+    def run_beside(
+        self, others: Sequence["Pipeline"], stream: Stream, count: int, pause: Callable[[], None]
+    ) -> list[Outcomes]:
+        """`run`, with the outcomes of `others` that share these responses after its own."""
+        measuring = [each._measuring(count, keep_pairs=False) for each in (self, *others)]
+        self._run(stream, count, sum((steps for _, steps in measuring), self._draw), pause)
+        return [outcomes for outcomes, _ in measuring]
+
+    def _measuring(self, count: int, *, keep_pairs: bool) -> tuple[Outcomes, list[Call]]:
         tops, types = self.layout.tops, len(self._correlate)
         outcomes = new_outcomes(len(tops), types, count, keep_pairs=keep_pairs)
         kept = tops, self.given.categories, self.items.bounded, self.correlator, outcomes
-        steps = [*self._draw, *self.prepare, *self._estimate]
+        steps = [*self.prepare, *self._estimate]
         for kind, correlating in enumerate(self._correlate):
             steps += correlating, record.bind(kind, *kept)
-        self._run(stream, count, steps, pause)
-        return outcomes
+        return outcomes, steps
 
     def measure(self, scores: Scores) -> Outcomes:
         """Measure (persons, items) scores that are in the layout's order."""
@@ -193,14 +212,17 @@ class Pipeline(ItemStage):
         return self.run(self.stream, 1, keep_pairs=True)
 
 
-def find_shortcut(generator: Generator, method: Q3Method) -> Shortcut:
-    """Learn where the replicates' estimates lie, and how they curve, from one large data set."""
-    times = -(-_PILOT_PERSONS // generator.layout.persons)
-    pilot = generator.repeated(times)
-    stage = ItemStage(pilot.layout, replace(method, empty_categories="keep"))
-    stage.draw_from(pilot, most=1)
-    stage.draw(new_stream(0, ()))
-    stage.count()
-    start = for_kernels(generator.log_weights) if stage.model == "partial_credit" else None
-    consistent = generator.is_rasch and method.item_estimator in ("pairwise", "cml")
-    return stage.items.learn_shortcut(start, times, is_estimate=consistent and start is not None)
+class Pilot(ItemStage):
+    """Learns where replicates' estimates lie, and how they curve, from one large data set."""
+
+    def __init__(self, layout: Layout, method: Q3Method) -> None:
+        self._times = -(-_PILOT_PERSONS // layout.persons)
+        self._is_conditional = method.item_estimator in ("pairwise", "cml")
+        super().__init__(layout.repeated(self._times), replace(method, empty_categories="keep"))
+
+    def learn(self, generator: Generator) -> Shortcut:
+        self.draw_from(generator.repeated(self._times), most=1)
+        self._run(new_stream(0, ()), 1, [*self._draw, *self.prepare])
+        start = for_kernels(generator.log_weights) if self.model == "partial_credit" else None
+        is_estimate = generator.is_rasch and self._is_conditional and start is not None
+        return self.items.learn_shortcut(start, self._times, is_estimate=is_estimate)

@@ -19,11 +19,10 @@ from q3dist.grid.pairing import paired_difference
 from q3dist.grid.spec import GridSpec, Slab
 from q3dist.grid.status import cell_seconds, find_unfinished
 from q3dist.grid.store import ALPHAS, GridStore, Values
-from q3dist.method import Q3Method, Sampling
+from q3dist.method import Sampling
 from q3dist.null.blocks import BlockMapper
 from q3dist.null.design import STATISTICS
 from q3dist.null.distribution import NullDistribution, upper_quantile
-from q3dist.null.simulation import simulate_residual_types
 
 TASK_SECONDS = (0.05, 2.0)  # long beside a scheduler's overhead, short beside a whole build
 MIN_TASKS = 64  # so that a small build still spreads evenly over its workers
@@ -69,21 +68,19 @@ def plan_batches(spec: GridSpec, unfinished: dict[Slab, Flags]) -> list[Batch]:
 
 def compute_batch(spec: GridSpec, batch: Batch) -> list[Values]:
     """Simulate a batch's cells. Only their quantiles and counts leave the worker."""
-    sampling, runs = Sampling(spec.replicates_in(batch.slab), spec.seed), spec.runs()
-    entries = [[each and unnamed(each) for each in entry] for entry in spec.methods]
+    from q3dist.null.side_by_side import SideBySide  # late, so that only a build loads numba
+
+    sampling = Sampling(spec.replicates_in(batch.slab), spec.seed)
+    designs = [spec.design(batch.slab, tuple(cell)) for cell in batch.cells]
+    methods = SideBySide(designs[0], spec.runs())
+    entries = [(unnamed(own), unnamed(against or own)) for own, against in spec.methods]
     results = []
-    for cell in batch.cells:
-        design = spec.design(batch.slab, tuple(cell))
-        # The streams depend on the design alone, so every method sees the same data sets.
-        nulls: dict[Q3Method | None, NullDistribution] = {
-            null.method: null
-            for method, kinds in runs.items()
-            for null in simulate_residual_types(design, method, sampling, residuals=kinds).values()
-        }
+    for design in designs:
+        nulls = methods.simulate(design, sampling)
         values = _quantiles([nulls[method] for method, _ in entries])
         if spec.has_differences:
             values["difference"] = np.array(
-                [paired_difference(nulls[own], nulls[against or own]) for own, against in entries]
+                [paired_difference(nulls[own], nulls[against]) for own, against in entries]
             )
         results.append(values)
     return results

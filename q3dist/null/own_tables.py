@@ -85,7 +85,7 @@ class Parameters:
         if self.scores is None or self.counts is None:
             return simulate_parameters(self.thresholds, self.persons, method, sampling, map_blocks)
         generator = self._given_scores(self.scores, self.counts)
-        return simulate_generator(generator, method, sampling, map_blocks)[method.residuals]
+        return simulate_generator(generator, method, sampling, map_blocks)
 
     def _given_scores(self, scores: Ints, counts: Ints) -> "Generator":
         from q3dist.engine.generators import GivenScores

@@ -271,7 +271,7 @@ def bootstrap_pairs(
     pair_tests.fill_quantiles(histograms, np.array(PERCENTILES) / 100, places)
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
-        null=run.distributions(Summaries.joined(summaries))[run.method.residuals],
+        null=run.distribution(summaries),
         statistics=dict(zip(statistics, _joined(values), strict=True)),
         percentiles=percentiles,
         distances=distances,

@@ -5,17 +5,18 @@ on threads, workers, retries or timing.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from q3dist.arrays import Floats, Ints
 from q3dist.engine.generators import Generator
+from q3dist.engine.layout import Layout
 from q3dist.engine.outcomes import Outcomes
-from q3dist.engine.pipeline import Pipeline, find_shortcut
+from q3dist.engine.pipeline import Pilot, Pipeline
 from q3dist.engine.shortcut import Shortcut
-from q3dist.engine.streams import new_stream
+from q3dist.engine.streams import Stream, new_stream
 from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import checkpoint
 from q3dist.null.cost import shape_seconds
@@ -42,6 +43,31 @@ class Summaries(NamedTuple):
         maxima, means, sparse = zip(*parts, strict=True)
         return cls(np.hstack(maxima), np.hstack(means), np.sum(sparse, axis=0))
 
+    def distribution(
+        self, layout: Layout, method: Q3Method, seed: int, design: Design | None, kind: int = 0
+    ) -> NullDistribution:
+        """Of the residual type at position `kind`."""
+        return NullDistribution(
+            q3_max=self.maxima[kind],
+            q3_star=self.maxima[kind] - self.means[kind],
+            seed=seed,
+            method=method,
+            sparse=SparseCounts(*self.sparse.tolist()),
+            items=len(layout.tops),
+            n=layout.persons,
+            design=design,
+        )
+
+
+def streams(
+    generator: Generator, sampling: Sampling, key: tuple[int, ...], blocks: range | None = None
+) -> Iterator[tuple[Stream, int]]:
+    """The stream and the number of replicates of some blocks, or of all."""
+    size = generator.block_size()
+    for block in blocks or range(-(-sampling.replicates // size)):
+        count = min(size, sampling.replicates - block * size)
+        yield new_stream(sampling.seed, (*key, block)), count
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -51,21 +77,14 @@ class Run:
     method: Q3Method
     sampling: Sampling
     key: tuple[int, ...]  # sets this run's streams apart from others with the same seed
-    residuals: Sequence[str]
     shortcut: Shortcut
 
     @classmethod
     def of(
-        cls,
-        generator: Generator,
-        method: Q3Method,
-        sampling: Sampling,
-        key: tuple[int, ...],
-        residuals: Sequence[str] = (),
+        cls, generator: Generator, method: Q3Method, sampling: Sampling, key: tuple[int, ...]
     ) -> Self:
-        """`residuals` lists the types to correlate, if there are more than the method's own."""
-        shortcut = find_shortcut(generator, method)
-        return cls(generator, method, sampling, key, residuals or [method.residuals], shortcut)
+        shortcut = Pilot(generator.layout, method).learn(generator)
+        return cls(generator, method, sampling, key, shortcut)
 
     def tasks(self) -> list[range]:
         """The block numbers of each task."""
@@ -78,31 +97,16 @@ class Run:
 
     def outcomes(self, blocks: range, *, keep_pairs: bool = False) -> Iterator[Outcomes]:
         """Draw and measure the blocks, one after the other."""
-        pipeline = Pipeline(self.generator.layout, self.method, self.shortcut, self.residuals)
+        pipeline = Pipeline(self.generator.layout, self.method, self.shortcut)
         pipeline.draw_from(self.generator)
-        size = self.generator.block_size()
-        for block in blocks:
-            stream = new_stream(self.sampling.seed, (*self.key, block))
-            count = min(size, self.sampling.replicates - block * size)
+        for stream, count in streams(self.generator, self.sampling, self.key, blocks):
             yield pipeline.run(stream, count, keep_pairs=keep_pairs, pause=checkpoint)
 
     def summaries(self, blocks: range) -> Summaries:
         return Summaries.joined([Summaries.of(outcomes) for outcomes in self.outcomes(blocks)])
 
-    def distributions(
-        self, summaries: Summaries, design: Design | None = None
-    ) -> dict[str, NullDistribution]:
-        """The null distribution of each residual type."""
-        return {
-            kind: NullDistribution(
-                q3_max=maxima,
-                q3_star=maxima - means,
-                seed=self.sampling.seed,
-                method=replace(self.method, residuals=kind),
-                sparse=SparseCounts(*summaries.sparse.tolist()),
-                items=len(self.generator.layout.tops),
-                n=self.generator.layout.persons,
-                design=design,
-            )
-            for kind, maxima, means in zip(self.residuals, *summaries[:2], strict=True)
-        }
+    def distribution(
+        self, parts: Sequence[Summaries], design: Design | None = None
+    ) -> NullDistribution:
+        layout, seed = self.generator.layout, self.sampling.seed
+        return Summaries.joined(parts).distribution(layout, self.method, seed, design)

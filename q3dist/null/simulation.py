@@ -9,7 +9,7 @@ import numpy as np
 from q3dist import limits
 from q3dist.arrays import Floats
 from q3dist.errors import InputError, Setting, whole_number
-from q3dist.method import RESIDUALS, Q3Method, Sampling
+from q3dist.method import Q3Method, Sampling
 from q3dist.null.blocks import BlockMapper, map_in_turn
 from q3dist.null.design import Design, check_size, check_threshold_range
 from q3dist.null.distribution import NullDistribution
@@ -42,47 +42,38 @@ def at_locations(thresholds: Sequence[Floats] | Floats, centres: Floats, sd: flo
     return AtLocations(layout, log_weights_from(thresholds), centres, sd)
 
 
+def generator_of(design: Design) -> "Generator":
+    centres = np.full(design.n, abs(design.targeting))
+    return at_locations(design.thresholds(), centres, design.person_sd)
+
+
+def stream_key(design: Design) -> tuple[int, ...]:
+    """It depends on the design alone, so every method sees the same data sets."""
+    return tuple(round(number * 1e6) % 2**32 for number in astuple(design.canonical()))
+
+
 def simulate_generator(
     generator: "Generator",
     method: Q3Method,
     sampling: Sampling,
     map_blocks: BlockMapper = map_in_turn,
-    residuals: Sequence[str] = (),
     design: Design | None = None,
-) -> dict[str, NullDistribution]:
-    """The null distribution of any generator, for the method's residual type or for several."""
-    from q3dist.null.runs import Run, Summaries
+) -> NullDistribution:
+    """The null distribution of any generator."""
+    from q3dist.null.runs import Run
 
     check_testable(generator.layout.persons, method, stated=design is not None)
-    condition = astuple(design.canonical()) if design else ()
-    key = tuple(round(number * 1e6) % 2**32 for number in condition)
-    run = Run.of(generator, method, sampling, key, residuals)
-    tasks = run.tasks()
-    if map_blocks is map_in_turn:  # each task would set up its own pipeline
-        tasks = [range(tasks[-1].stop)]
-    parts = map_blocks(run.summaries, tasks, label="Simulating")
-    return run.distributions(Summaries.joined(list(parts)), design)
-
-
-def simulate_residual_types(
-    design: Design,
-    method: Q3Method,
-    sampling: Sampling,
-    map_blocks: BlockMapper = map_in_turn,
-    residuals: Sequence[str] = RESIDUALS,
-) -> dict[str, NullDistribution]:
-    """The design's null under each residual type, from the same draws as separate calls."""
-    centres = np.full(design.n, abs(design.targeting))
-    generator = at_locations(design.thresholds(), centres, design.person_sd)
-    return simulate_generator(generator, method, sampling, map_blocks, residuals, design)
+    run = Run.of(generator, method, sampling, stream_key(design) if design else ())
+    return run.distribution(
+        list(map_blocks(run.summaries, run.tasks(), label="Simulating")), design
+    )
 
 
 def simulate_design(
     design: Design, method: Q3Method, sampling: Sampling, map_blocks: BlockMapper = map_in_turn
 ) -> NullDistribution:
     """The null distribution of a design."""
-    kind = method.residuals
-    return simulate_residual_types(design, method, sampling, map_blocks, [kind])[kind]
+    return simulate_generator(generator_of(design), method, sampling, map_blocks, design)
 
 
 def check_parameters(thresholds: Sequence[Floats], persons: Floats) -> None:
@@ -117,4 +108,4 @@ def simulate_parameters(
     pooled = np.concatenate(thresholds)
     middle = (pooled.min() + pooled.max()) / 2
     generator = at_locations([steps - middle for steps in thresholds], np.sort(persons) - middle, 0)
-    return simulate_generator(generator, method, sampling, map_blocks)[method.residuals]
+    return simulate_generator(generator, method, sampling, map_blocks)

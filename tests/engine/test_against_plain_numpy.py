@@ -14,7 +14,7 @@ from q3dist.engine.fitting import fit_identified, fit_rasch
 from q3dist.engine.generators import AtLocations
 from q3dist.engine.layout import complete_layout
 from q3dist.engine.parameters import log_weights_from
-from q3dist.engine.pipeline import Pipeline, find_shortcut
+from q3dist.engine.pipeline import Pilot, Pipeline
 from q3dist.engine.streams import new_stream
 from q3dist.limits import THRESHOLD_RANGE
 from q3dist.method import PROGRAMS, Q3Method
@@ -241,7 +241,7 @@ def test_a_replicate_is_measured_like_observed_data(items, persons, top, mean, n
     tops, method = np.full(items, top), METHODS[name]
     layout, weights = complete_layout(tops, persons), log_weights_from(thresholds)
     generator = AtLocations(layout, weights, np.full(persons, mean), 1.0)
-    pipeline = Pipeline(layout, method, find_shortcut(generator, method))
+    pipeline = Pipeline(layout, method, Pilot(layout, method).learn(generator))
     pipeline.draw_from(generator)
     stream = new_stream(0, ())
     for _ in range(25):

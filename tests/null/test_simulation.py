@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import q3dist
-from q3dist.method import Q3Method, Sampling
+from q3dist.method import PROGRAMS, RESIDUALS, Q3Method, Sampling
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution, critical_value_of, p_value_of
-from q3dist.null.simulation import simulate_residual_types
+from q3dist.null.side_by_side import SideBySide
 
 SMALL = {"items": 6, "n": 120, "categories": 3, "targeting": 0.7}
 
@@ -41,11 +41,18 @@ def test_the_seed_alone_decides_the_numbers():
     assert not np.isin(q3dist.simulate(**SMALL, replicates=50, seed=1).q3_star, one.q3_star).any()
 
 
-def test_both_residual_types_at_once_equal_separate_runs():
-    both = simulate_residual_types(Design(**SMALL), Q3Method(), Sampling(600, 3))
-    for residuals, null in both.items():
-        alone = q3dist.simulate(**SMALL, residuals=residuals, replicates=600, seed=3)
-        assert_array_equal(null.q3_max, alone.q3_max)
+def test_methods_side_by_side_equal_separate_runs_whatever_came_before():
+    methods = [Q3Method(), *(Q3Method.of(program=name) for name in PROGRAMS)]
+    shape = {"items": 5, "n": 40, "categories": 4}
+    together = SideBySide(Design(**shape, targeting=0), dict.fromkeys(methods, RESIDUALS))
+    for targeting in 3, 0, 2:
+        nulls = together.simulate(Design(**shape, targeting=targeting), Sampling(600, 3))
+        assert len(nulls) == 2 * len(methods)
+        for method, null in nulls.items():
+            run = {"targeting": targeting, "replicates": 600, "seed": 3}
+            alone = q3dist.simulate(**shape, **vars(method), **run)
+            assert_array_equal(null.q3_star, alone.q3_star)
+            assert null.sparse == alone.sparse
 
 
 def test_the_null_is_the_same_on_either_side_of_the_items():
