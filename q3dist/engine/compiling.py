@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from copy import copy
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -15,35 +17,78 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz"}
-_BARE = {"_nrt": False, "no_rewrites": True}  # nothing to count references to, or to fuse
+BARE = {"_nrt": False, "no_rewrites": True}  # nothing to count references to, or to fuse
+_NEEDLESS_WHEN_BARE = "InlineClosureLikes", "IRLegalization"  # the second marks what to release
 
 
-class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever linked into a kernel, and is optimized there.
-
-    Numba would also optimize it, and make machine code of it, once for each level of calls.
-    """
-
-    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Optimizes code once, when it is whole. Numba would do so three times."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager(opt=2)
+        passes.run(self._final_module, builder)
+
+
+class _StepLibrary(_Library):
+    """Code that is only ever linked into a kernel, and is optimized there."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # so it is dropped once it is inlined
 
 
-class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+@cache
+def _remembering(typing: Any) -> Any:
+    """Numba tries dozens of templates for every operator in a function, and several times over."""
+    known: dict[object, Any] = {}
+
+    def resolve(function: Any, arguments: Any, keywords: Any) -> Any:
+        key = function, *arguments, *dict(keywords).items()
+        if key not in known:
+            known[key] = typing.resolve_function_type(function, arguments, keywords)
+        return known[key]
+
+    quick = copy(typing)
+    quick.resolve_function_type = resolve
+    return quick
+
+
+class Compiler(compiler.Compiler):  # type: ignore[misc]
+    """Numba's compiler, without the work that these kernels do not need."""
+
+    library_type = _Library
+
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _StepLibrary(target.codegen(), "step"), *rest)
+        library = self.library_type(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(_remembering(typing), target, library, *rest)
+
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        for each in pipelines if not self.state.flags.nrt else ():
+            each.passes = [x for x in each.passes if x[0].__name__ not in _NEEDLESS_WHEN_BARE]
+        return pipelines
+
+
+class _StepCompiler(Compiler):
+    library_type = _StepLibrary
 
 
 def kernel(function: Function, **options: object) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    decorate = numba.njit(
+        nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Compiler, **options
+    )
     compiled = decorate(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
@@ -51,7 +96,7 @@ def kernel(function: Function, **options: object) -> Function:
 
 def bare_kernel(function: Function) -> Function:
     """Compile a `kernel` that allocates nothing, which takes half as long."""
-    return kernel(function, **_BARE)
+    return kernel(function, **BARE)
 
 
 def step(function: Function, **options: object) -> Function:
@@ -70,12 +115,12 @@ def summing_step(function: Function) -> Function:
 
 def bare_step(function: Function) -> Function:
     """Compile a `step` that allocates nothing, and so needs no reference counting."""
-    return step(function, **_BARE)
+    return step(function, **BARE)
 
 
 def inline_step(function: Function) -> Function:
     """Compile a `bare_step` into its callers, where constant arguments unroll its loops."""
-    return step(function, forceinline=True, **_BARE)
+    return step(function, forceinline=True, **BARE)
 
 
 class _Announcer(numba.core.event.Listener):  # type: ignore[misc]

@@ -17,7 +17,7 @@ from numba import types
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 
-from q3dist.engine.compiling import announce_compiling, inline_step
+from q3dist.engine.compiling import BARE, Compiler, announce_compiling, inline_step
 from q3dist.engine.frames import WORD, numba_type, pack, unpack
 from q3dist.engine.kernel_cache import KernelCache
 from q3dist.engine.lanes import address, primitive
@@ -99,7 +99,7 @@ class Part:
         name = f"{self._function.__module__}.{self._function.__name__} {kind}"
         entry.__qualname__ = f"part_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
         signature = (types.int64, types.int64), types.float64
-        compiled: Any = CFunc(entry, signature, {}, {"_nrt": False, "error_model": "numpy"})
+        compiled: Any = CFunc(entry, signature, {}, {**BARE, "error_model": "numpy"}, Compiler)
         compiled._cache = KernelCache(self._function, variant=entry.__qualname__)
         with global_compiler_lock, announce_compiling():
             if kinds not in self._compiled:  # another thread may have been first
