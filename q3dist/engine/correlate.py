@@ -134,8 +134,11 @@ def _add_products(factors: Singles, items: int, size: int, sums: Floats, afresh:
             store(sums, (j + 1, i), lower if afresh else lower + load4(sums, (j + 1, i)))
 
 
-@inline_step
-def _add_up(layout: Layout, work: Correlator, fill_residuals: Call, recount: bool) -> None:
+@Part
+def add_by_persons(row: int, layout: Layout, work: Correlator, fill_residuals: Call) -> None:
+    """The sums of the residuals and of their products."""
+    # A pair's persons are the same in every replicate, unless some are dropped.
+    recount = row == 0 or work.drops_persons
     for item in range(len(work.item_sums)):
         work.item_sums[item] = 0
     for first in range(0, layout.persons, CHUNK):
@@ -156,14 +159,13 @@ def _spread(squares: Lanes, added: Lanes, share: Lanes) -> Lanes:
 
 @Part
 def correlate(
-    row: int, layout: Layout, planes: NDArray[np.int64], work: Correlator, fill_residuals: Call
+    row: int, layout: Layout, planes: NDArray[np.int64], work: Correlator, add_up: Call
 ) -> None:
     """Find every pair's Q3, and their maximum, sum and number."""
     items, sums, scales = len(layout.tops), work.sums, work.item_scales
     overlaps, own, kept = work.overlaps, work.own_sums, work.n_kept[0]
     _mark_varying(planes, layout.tops, work)
-    # A pair's persons are the same in every replicate, unless some are dropped.
-    _add_up(layout, work, fill_residuals, row == 0 or work.drops_persons)
+    call(add_up, row)
     lane = load8(work.lane_numbers, 0)
     for item in range(items):
         scales[item] = own[1, item] = sums[_CROSS, item, item]

@@ -102,13 +102,14 @@ def draw_discrete_locations(
 @inline_step
 def _draw_item(draw: TraitDraw, item: int, top: int, state: State, responses: Scores) -> State:
     weights = draw.weights
+    lowest, highest = weights[0, item], weights[top, item]
     for at in range(0, len(draw.odds), 16):
         odds = load16(draw.odds, at)
-        norm = filled(odds, weights[top, item])
-        for k in range(top - 1, -1, -1):
+        norm = filled(odds, highest)
+        for k in range(top - 1, 0, -1):
             norm = norm * odds + weights[k, item]
         state, uniform = next_uniform(state)
-        left, power = norm * uniform - weights[0, item], odds
+        left, power = (norm * odds + lowest) * uniform - lowest, odds
         before = load16(responses, (item, at))
         score = filled(before, left > 0)
         for k in range(1, top):

@@ -52,6 +52,7 @@ class Estimator(NamedTuple):
     observed: Floats  # its sufficient statistics
     prepare: list[Call]  # run once for each data set
     expect: Call  # fills `expected`; given 1, it also returns the log normalizer
+    pair_sums: Floats | None = None  # `PairCounts.sums`, if `prepare` counts them
 
 
 def new_item_tables(tops: Ints, possible: Floats) -> ItemTables:

@@ -58,6 +58,7 @@ class Items:
             self._model, chosen, self.tables, point, self.trait, sd_scale
         )
         self.prepare = [*chosen.prepare, self.likelihood.gather_observed]
+        self.pair_sums = chosen.pair_sums
         self.ascent = new_ascent(len(point))
         self.climb = climb.bind(self.likelihood, self.ascent)
         self.extent, self.bounded = np.zeros(1), np.zeros(1, bool)

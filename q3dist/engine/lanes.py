@@ -294,6 +294,11 @@ bits = _mask_reader(counts=False)  # lane k of a comparison as bit k
 count_true = _mask_reader(counts=True)
 
 
+@primitive
+def count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
 def _reduction(emit: Emitter) -> Callable[..., Any]:
     def typer(_: Any, value: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -23,7 +23,7 @@ def pairwise_likelihood(sample: Sample, tables: ItemTables, _: Trait) -> Estimat
         shapes = octets, octets, (2 * categories + 2 * _PAD, 8), octets[1:]
         scratch = (aligned(shape, np.float64) for shape in shapes)
         expect = _expect.bind(tables.weights, pairs, tables.expected, *scratch)
-    return Estimator(pairs.margins, [counting], expect)
+    return Estimator(pairs.margins, [counting], expect, pairs.sums)
 
 
 @Part

@@ -27,7 +27,8 @@ class Persons(NamedTuple):
     estimate: list[Call]
     weights: Reals  # the items', in the precision of the persons
     locations: Reals  # of each group
-    odds: Reals  # exp(location) of each person
+    group_odds: Reals  # exp(location)
+    odds: Reals  # the same for each person
     scores: Singles | None = None  # (mean or variance, items, groups), if not those at `locations`
 
 
@@ -40,15 +41,16 @@ def new_persons(given: PersonsInput) -> Persons:
         len(groups.of_person),
         len(groups.scores),
     )
-    weights, locations, odds, scratch = (aligned(shape, working_type(top)) for shape in shapes)
+    weights, locations, odds, group_odds = (aligned(shape, working_type(top)) for shape in shapes)
     limit = location_limit(top)
     return Persons(
         [
             narrow.bind(given.tables.weights, weights),
-            _hand_out.bind(locations, limit, scratch, groups.of_person, odds),
+            _hand_out.bind(locations, limit, group_odds, groups.of_person, odds),
         ],
         weights,
         locations,
+        group_odds,
         odds,
     )
 
@@ -65,11 +67,11 @@ def _hand_out(
     _: int,
     locations: Reals,
     limit: float,
-    scratch: Reals,
+    group_odds: Reals,
     group_of: NDArray[np.uint32],
     odds: Reals,
 ) -> None:
     for at in range(0, len(locations), 16):
-        store(scratch, at, exp(minimum(maximum(load16(locations, at), -limit), limit)))
+        store(group_odds, at, exp(minimum(maximum(load16(locations, at), -limit), limit)))
     for person in range(len(group_of)):
-        odds[person] = scratch[group_of[person]]
+        odds[person] = group_odds[group_of[person]]

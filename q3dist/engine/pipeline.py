@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from q3dist.arrays import Ints, Scores
-from q3dist.engine.correlate import correlate, new_correlator
+from q3dist.engine.correlate import add_by_persons, correlate, new_correlator
 from q3dist.engine.counts import close_up, count_responses, new_counts
 from q3dist.engine.extremes import Extremes, new_extremes, set_aside
 from q3dist.engine.generators import Generator
+from q3dist.engine.group_sums import bind_group_sums, suits_group_sums
 from q3dist.engine.groups import assign_groups, new_score_groups
 from q3dist.engine.item_tables import Sample
 from q3dist.engine.items import Items
@@ -168,10 +169,16 @@ class Pipeline(ItemStage):
         self.use(shortcut)
         self._correlate = []
         for kind in residuals or [method.residuals]:
-            fill = bind_residuals(
-                kind, self.measured, layout, items.bounded, self.groups, self.persons, work
-            )
-            self._correlate.append(correlate.bind(layout, self.counts.planes, work, fill))
+            if kind == "raw" and self.persons.scores is None and suits_group_sums(layout):
+                add_up = bind_group_sums(
+                    self.counts, self.extremes, items.pair_sums, self.persons, work
+                )
+            else:
+                fill = bind_residuals(
+                    kind, self.measured, layout, items.bounded, self.groups, self.persons, work
+                )
+                add_up = add_by_persons.bind(layout, work, fill)
+            self._correlate.append(correlate.bind(layout, self.counts.planes, work, add_up))
 
     def use(self, shortcut: Shortcut | None) -> None:
         self._estimate = [self.items.bind(shortcut, self._wanted), *self.persons.estimate]
