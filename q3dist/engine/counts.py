@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Scores
-from q3dist.engine.lanes import aligned, bits, count_true, load64, maximum, padded, store, where
+from q3dist.engine.lanes import (
+    aligned,
+    bits,
+    count_true,
+    filled,
+    load64,
+    maximum,
+    padded,
+    store,
+    where,
+)
 from q3dist.engine.layout import Layout
 from q3dist.engine.parts import Part
 
@@ -33,7 +43,7 @@ def new_counts(layout: Layout) -> Counts:
 @Part
 def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> None:
     planes, totals = counts.planes, counts.totals
-    words = planes.shape[2]
+    words, in_a_byte = planes.shape[2], 127 // (len(planes) - 1)
     for item in range(len(tops)):
         for category in range(tops[item] + 1):
             persons = 0
@@ -44,8 +54,11 @@ def count_responses(_: int, responses: Scores, tops: Ints, counts: Counts) -> No
             counts.categories[category, item] = persons
     for at in range(0, 64 * words, 64):
         added = load64(totals, at) * 0
-        for item in range(len(tops)):
-            added += maximum(load64(responses, (item, at)), 0)
+        for first in range(0, len(tops), in_a_byte):
+            some = filled(load64(responses, (0, at)), 0)
+            for item in range(first, min(first + in_a_byte, len(tops))):
+                some += maximum(load64(responses, (item, at)), 0)
+            added += some
         store(totals, at, added)
 
 

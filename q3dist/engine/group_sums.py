@@ -68,7 +68,7 @@ def bind_group_sums(
         counted = _Counted(sample.kept_bits, sample.counts.categories, pair_sums[1])
     tables = (aligned((items + 1, width), np.float64) for _ in range(2))
     scratch = _Scratch(words[0], words[1], words[2], *tables)
-    return _add_by_groups.bind(counts, counted, persons.weights, persons.group_odds, scratch, work)
+    return _add_by_groups.bind(counts, counted, persons.weights, persons.odds, scratch, work)
 
 
 @inline_step

@@ -77,9 +77,9 @@ def _by_likelihood(given: PersonsInput, warm: float) -> Persons:
         brackets=aligned((6, len(persons.locations)), real),
         locations=persons.locations,
     )
-    narrow, hand_out = persons.estimate
+    before, after = persons.estimate
     solve = _fit_persons.bind(given.extent, given.layout, fit)
-    return persons._replace(estimate=[narrow, solve, hand_out])
+    return persons._replace(estimate=[before, solve, after])
 
 
 @inline_step

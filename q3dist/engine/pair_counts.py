@@ -9,10 +9,12 @@ from q3dist.arrays import Floats, Ints, Scores
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.item_tables import Sample, clear
 from q3dist.engine.lanes import (
+    WIDE_REGISTERS,
     Lanes,
     aligned,
     constant,
     convert,
+    count_true,
     filled,
     load8,
     load64,
@@ -51,14 +53,15 @@ def count_pairs(sample: Sample) -> tuple[PairCounts, Call]:
     categories, complete = sample.counts.categories, len(layout.skipped) == 0
     if top == 1:
         return pairs, _count_binary.bind(planes, categories, complete, pairs)
-    # Bits take a step for each two categories and 64 persons; else there is one for each person.
-    if np.mean(tops + 1) ** 2 * (planes.shape[2] + 2) < 1.3 * layout.persons + 8 * top:
+    # Bits take a step for each two categories, and whole scores a longer one for each sum.
+    words = planes.shape[2]
+    if np.mean(tops + 1) * (words + 2) < (9 if WIDE_REGISTERS else 6.5) * words:
         left = aligned(categories.shape, np.float64)
         return pairs, _count_by_bits.bind(planes, categories, complete, left, pairs)
-    partners = np.repeat(layout.answered.sum(axis=1) - 1.0, np.diff(layout.pattern_start))
-    scratch = aligned(len(sample.counted), np.uint8), np.zeros(_NO_SUM + 1, np.int32)
+    gaps = np.repeat(np.diff(layout.skipped_start), np.diff(layout.pattern_start))
+    gaps, scratch = np.trim_zeros(gaps, "b"), aligned(len(sample.counted), np.int8)
     return pairs, _count_by_persons.bind(
-        sample.responses, sample.counted, partners, *scratch, pairs
+        sample.responses, sample.counted, categories, gaps, scratch, pairs
     )
 
 
@@ -133,36 +136,46 @@ def _count_by_bits(
             margins[b, j] += total(margin_j)
 
 
+@inline_step
+def _count_equal(person_sums: Scores, value: int) -> int:
+    persons = 0
+    for at in range(0, len(person_sums), 64):
+        persons += count_true(load64(person_sums, at) == value)
+    return persons
+
+
 @Part
 def _count_by_persons(
     _: int,
     responses: Scores,
     counted: Scores,
-    partners: Floats,
-    person_sums: NDArray[np.uint8],
-    histogram: NDArray[np.int32],
+    categories: Floats,
+    gaps: Ints,
+    person_sums: Scores,
     pairs: PairCounts,
 ) -> None:
-    """`partners` is the number of other items that each person answered."""
+    """`gaps` is the number of items that each person skipped, up to the last who skipped any."""
     margins = pairs.margins
-    clear(margins)
+    for k in range(len(margins)):
+        for i in range(0, margins.shape[1], 8):
+            store(margins, (k, i), load8(categories, (k, i)) * (len(pairs.tops) - 1))
     for j, top_j in enumerate(pairs.tops):
-        for person in range(len(partners)):
+        for person in range(len(gaps)):
             score = responses[j, person]
             if score >= 0:
-                margins[np.uint64(score), j] += partners[person] * counted[person]
+                margins[np.uint64(score), j] -= gaps[person] * counted[person]
         for i in range(j):
             for at in range(0, len(counted), 64):
                 first, second = load64(responses, (i, at)), load64(responses, (j, at))
                 paired = ((first | second) >= 0) & (load64(counted, at) > 0)
                 store(person_sums, at, where(paired, first + second, _NO_SUM))
-            for s in range(_NO_SUM + 1):
-                histogram[s] = 0
-            for person in range(len(partners)):
-                histogram[person_sums[person]] += 1
             top_i = pairs.octet_tops[i >> 3]
             for s in range(1, top_i + top_j):
-                pairs.sums[np.uint64(s), j, i] = histogram[np.uint64(s)]
+                pairs.sums[np.uint64(s), j, i] = _count_equal(person_sums, s)
+            lowest, highest = (
+                _count_equal(person_sums, constant(0)),
+                _count_equal(person_sums, top_i + top_j),
+            )
             for item, top in (i, top_i), (j, top_j):
-                margins[0, item] -= histogram[0]
-                margins[top, item] -= histogram[top_i + top_j]
+                margins[0, item] -= lowest
+                margins[top, item] -= highest

@@ -11,6 +11,7 @@ from q3dist.engine.correlate import PRESENT, RESIDUAL, Correlator
 from q3dist.engine.groups import ScoreGroups
 from q3dist.engine.lanes import (
     Lanes,
+    aligned,
     constant,
     convert,
     filled,
@@ -32,7 +33,9 @@ from q3dist.engine.persons import Persons
 class _Model(NamedTuple):
     responses: Scores
     weights: Reals
-    odds: Reals
+    group_odds: Reals
+    group_of: NDArray[np.uint32]
+    odds: Reals  # scratch: those of the chunk's persons
     bounded: Flags
 
 
@@ -51,7 +54,8 @@ def bind_residuals(
         return _fill_from_scores.bind(
             kind != "raw", responses, persons.scores, groups.of_person, scratch, layout, work
         )
-    model = _Model(responses, persons.weights, persons.odds, bounded)
+    odds = aligned(CHUNK, persons.odds.dtype)
+    model = _Model(responses, persons.weights, persons.odds, groups.of_person, odds, bounded)
     return (_fill_raw if kind == "raw" else _fill_standardized).bind(model, layout, work)
 
 
@@ -73,7 +77,7 @@ def _fill_item(
     """Residuals are raw where `cap` is 0, and otherwise standardized and at most that large."""
     added = filled(load16(work.factors, (0, 0, 0)), 0)
     for at in range(0, size, 16):
-        odds, score = load16(model.odds, first + at), load16(model.responses, (item, first + at))
+        odds, score = load16(model.odds, at), load16(model.responses, (item, first + at))
         if cap != 0:
             mean, variance, _, _ = cumulants(model.weights, item, top, odds)
             residual = (filled(mean, score) - mean) / sqrt(variance + 1e-12)
@@ -87,6 +91,8 @@ def _fill_item(
 @inline_step
 def _fill(first: int, model: _Model, layout: Layout, work: Correlator, cap: float) -> None:
     size = min(CHUNK, layout.persons - first)
+    for person in range(np.uint64((size + 15) & ~15)):
+        model.odds[person] = model.group_odds[model.group_of[np.uint64(first) + person]]
     for item, top in enumerate(layout.tops):
         if top == 1:
             _fill_item(model, work, item, constant(1), first, size, cap)

@@ -27,6 +27,7 @@ from q3dist.engine.parts import Call, Part, call
 
 _TOLERANCE = 2e-5  # on the last step; what remains is several times smaller
 _ITERATIONS = 24  # the ascent takes little more
+_LONGEST_STEP, _SLOWEST = 20.0, 0.6  # steps that shrink more slowly belong to diverging estimates
 _MEMORY = 8
 _NUDGE = 1e-6
 
@@ -133,7 +134,7 @@ def _accelerate(step: Floats, history: Floats, iteration: int, length: int) -> f
 @Part
 def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Scratch) -> bool:
     """A step is log(observed / expected), which suits a rare category, and a correction."""
-    point, step, free = likelihood.point, work.step, shortcut.free
+    point, step, free, allowed = likelihood.point, work.step, shortcut.free, _LONGEST_STEP
     for at in range(0, len(point), 8):
         store(point, at, where(load8(likelihood.observed, at) > 0, load8(shortcut.start, at), 0))
     for iteration in range(_ITERATIONS):
@@ -155,8 +156,9 @@ def _take_shortcut(_: int, likelihood: Likelihood, shortcut: Shortcut, work: _Sc
                 odd += load16(shortcut.response, (p + 1, q)) * work.gradient[p + 1]
             store(step, q, load16(step, q) + (even + odd))
         size = _accelerate(step, work.history, iteration, len(free))
-        if not size < 20:
+        if not size < allowed:
             return False
+        allowed *= _SLOWEST
         for p in range(len(free)):
             point[np.uint64(free[p])] += step[p]
         if size < _TOLERANCE:

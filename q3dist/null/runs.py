@@ -5,7 +5,7 @@ on threads, workers, retries or timing.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -78,6 +78,10 @@ class Run:
     sampling: Sampling
     key: tuple[int, ...]  # sets this run's streams apart from others with the same seed
     shortcut: Shortcut
+    _idle: list[Pipeline] = field(default_factory=list, init=False)  # for this process's next tasks
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_idle": []}
 
     @classmethod
     def of(
@@ -97,10 +101,14 @@ class Run:
 
     def outcomes(self, blocks: range, *, keep_pairs: bool = False) -> Iterator[Outcomes]:
         """Draw and measure the blocks, one after the other."""
-        pipeline = Pipeline(self.generator.layout, self.method, self.shortcut)
-        pipeline.draw_from(self.generator)
+        try:
+            pipeline = self._idle.pop()
+        except IndexError:
+            pipeline = Pipeline(self.generator.layout, self.method, self.shortcut)
+            pipeline.draw_from(self.generator)
         for stream, count in streams(self.generator, self.sampling, self.key, blocks):
             yield pipeline.run(stream, count, keep_pairs=keep_pairs, pause=checkpoint)
+        self._idle.append(pipeline)
 
     def summaries(self, blocks: range) -> Summaries:
         return Summaries.joined([Summaries.of(outcomes) for outcomes in self.outcomes(blocks)])
