@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from q3dist.arrays import Floats
 from q3dist.diagnostics.findings import PairTable
@@ -51,4 +52,13 @@ def _pair_parts(pairs: PairTable) -> Iterator[str]:
         some = slice(at, at + _PAIRS_AT_ONCE)
         items = pd.Series(names[pairs.positions[some]].tolist(), dtype=object)
         columns = {name: column[some] for name, column in pairs.columns.items()}
-        yield _elements(pd.DataFrame({"items": items, **columns}), "records")
+        # In a large table most cells are null or false. Such a column is written once, and copied.
+        same = [name for name, x in columns.items() if len(x) == _PAIRS_AT_ONCE and _is_constant(x)]
+        shared = _elements(pd.DataFrame({x: columns.pop(x)[:1] for x in same}), "records")
+        text = _elements(pd.DataFrame({"items": items, **columns}), "records")
+        # No name can hold the start of a record, since its quotation marks would be escaped.
+        yield text.replace('{"items"', f'{shared[:-1]},"items"') if same else text
+
+
+def _is_constant(column: NDArray[Any]) -> bool:
+    return bool((column == column[0]).all() or (column != column).all())

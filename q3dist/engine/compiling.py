@@ -84,19 +84,14 @@ class _StepCompiler(Compiler):
     library_type = _StepLibrary
 
 
-def kernel(function: Function, **options: object) -> Function:
-    """Compile a function that Python calls, and cache it on disk."""
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls and that allocates, and cache it on disk."""
     decorate = numba.njit(
-        nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Compiler, **options
+        nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=Compiler
     )
     compiled = decorate(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
-
-
-def bare_kernel(function: Function) -> Function:
-    """Compile a `kernel` that allocates nothing, which takes half as long."""
-    return kernel(function, **BARE)
 
 
 def step(function: Function, **options: object) -> Function:

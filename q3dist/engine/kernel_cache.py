@@ -65,7 +65,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return Path(folder, f"{self._function.__name__}-{key}.kernel")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        if not self._variant:  # a part needs none of numba's library, which is slow to load
+            context.refresh()
         with suppress(OSError):
             stored = self._path(signature, context).read_bytes()
             checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]

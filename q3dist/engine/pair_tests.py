@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Singles
-from q3dist.engine.compiling import bare_kernel
 from q3dist.engine.lanes import (
     convert,
     count_true,
@@ -16,6 +15,7 @@ from q3dist.engine.lanes import (
     store,
     where,
 )
+from q3dist.engine.parts import Part
 
 # In SDs from the mean. By Cantelli's inequality this holds every quantile from 0.2 to 0.99.
 # The last bin counts the replicates in which the pair was untested.
@@ -24,8 +24,8 @@ BINS, LOWEST_EDGE, BINS_PER_SD = 128, -2.4, 10.0
 _TILE = 16
 
 
-@bare_kernel
-def add_moments(pairs: Singles, means: Floats, least: Floats, totals: Floats) -> None:
+@Part
+def add_moments(_: int, pairs: Singles, means: Floats, least: Floats, totals: Floats) -> None:
     """Add each replicate's Q3, and Q3 less its mean, to (6, pairs) totals. Pairs are padded to 8.
 
     The rows: replicates tested; sum and squares of Q3; the same less the mean; count >= `least`.
@@ -56,14 +56,15 @@ def new_scratch() -> tuple[Singles, NDArray[np.uint8], Singles]:
     return np.zeros(tile, np.float32), np.zeros(tile, np.uint8), np.zeros(16, np.float32)
 
 
-@bare_kernel
+@Part
 def add_step_down(
+    _: int,
     pairs: Singles,
     means: Floats,
     ascending: Ints,
     scales: Singles,
     as_large: Ints,
-    largest: Singles,
+    maxima: Singles,
     histograms: NDArray[np.unsignedinteger],
     columns: Singles,
     places: NDArray[np.uint8],
@@ -73,8 +74,8 @@ def add_step_down(
 
     `ascending` lists the pairs from the weakest. Row by row, `scales` has their centred mean and
     1 / SD, the least studentized value that counts, and their first bin's edge and 1 / width.
-    Last come the mean and 1 / SD of the replicates alone. By those, `largest`, which is padded to
-    16, gets each replicate's maximum over all pairs.
+    Last come the mean and 1 / SD of the replicates alone. `maxima`, (2, replicates padded to 16),
+    carries each replicate's maximum by either of the two from weaker pairs to stronger ones.
     """
     zero = filled(load16(tile_means, 0), 0)
     for first in range(0, len(pairs), 16):
@@ -84,7 +85,7 @@ def add_step_down(
             store(columns, (at, 0), zero + np.nan)
         for replicate in range(replicates):
             tile_means[replicate] = means[first + replicate]
-        peaks = overall = zero - np.inf
+        peaks, overall = load16(maxima, (0, first)), load16(maxima, (1, first))
         for start in range(0, len(ascending), _TILE):
             ranks, own_scales = ascending[start : start + _TILE], scales[start:]
             for replicate in range(replicates):
@@ -102,11 +103,14 @@ def add_step_down(
                 histogram = histograms[np.uint64(start + at)]
                 for replicate in range(replicates):
                     histogram[places[at, replicate]] += 1
-        store(largest, first, overall)
+        store(maxima, (0, first), peaks)
+        store(maxima, (1, first), overall)
 
 
-@bare_kernel
-def fill_quantiles(histograms: NDArray[np.unsignedinteger], levels: Floats, places: Floats) -> None:
+@Part
+def fill_quantiles(
+    _: int, histograms: NDArray[np.unsignedinteger], levels: Floats, places: Floats
+) -> None:
     """Each row's quantiles at the ascending levels, in bins, interpolated within a bin."""
     for row in range(len(histograms)):
         whole, below, place = 0.0, 0.0, 0

@@ -35,6 +35,7 @@ PERSON_ESTIMATORS: dict[str, Callable[[PersonsInput], Persons]] = {
 }
 
 _PILOT_PERSONS = 4_000
+_STEPS_SAVED = 25  # by the shortcut, in each replicate
 _SECONDS_BETWEEN_PAUSES = 0.1
 
 
@@ -227,7 +228,10 @@ class Pilot(ItemStage):
         self._is_conditional = method.item_estimator in ("pairwise", "cml")
         super().__init__(layout.repeated(self._times), replace(method, empty_categories="keep"))
 
-    def learn(self, generator: Generator) -> Shortcut:
+    def learn(self, generator: Generator, replicates: int) -> Shortcut | None:
+        """None where so few replicates would not repay it: it takes a step for each parameter."""
+        if self.layout.tops.sum() > _STEPS_SAVED * replicates:
+            return None
         self.draw_from(generator.repeated(self._times), most=1)
         self._run(new_stream(0, ()), 1, [*self._draw, *self.prepare])
         start = for_kernels(generator.log_weights) if self.model == "partial_credit" else None

@@ -26,6 +26,7 @@ from q3dist.null.statistics import Statistic
 
 PERCENTILES = (25, 50, 75, 95, 99)
 KEPT_BYTES = 2**29
+_PAIRS_AT_ONCE = 2**14
 _LOWEST_PEAK = -1e6  # stands for a replicate without a tested pair, as JSON has no infinity
 
 
@@ -114,7 +115,7 @@ def _first_pass(
     summaries, values, kept = [], [], []
     for outcomes in blocks:
         summaries.append(Summaries.of(outcomes))
-        pair_tests.add_moments(outcomes.padded_q3, outcomes.means[0], least, totals)
+        pair_tests.add_moments.bind(outcomes.padded_q3, outcomes.means[0], least, totals)()
         values.append([statistic.of_block(outcomes.q3, before) for statistic in statistics])
         before += len(outcomes.q3)
         if keep:
@@ -147,7 +148,7 @@ def _added(_: int, blocks: Iterable[Outcomes]) -> Floats:
 
 def _totals(block: Outcomes) -> Floats:
     totals = np.zeros((6, block.padded_q3.shape[1]))
-    pair_tests.add_moments(block.padded_q3, block.means[0], totals[0].copy(), totals)
+    pair_tests.add_moments.bind(block.padded_q3, block.means[0], totals[0].copy(), totals)()
     return totals[:, : block.q3.shape[1]]
 
 
@@ -159,27 +160,64 @@ def pair_moments(run: Run, map_blocks: BlockMapper, label: str) -> tuple[Floats,
     return means, _mean_and_sd(tested, centred, squares)[1]
 
 
-def _second_pass(
-    ascending: Ints, scales: Singles, replicates: int, _: int, blocks: Iterable[Outcomes]
+def _no_maxima(block: Outcomes) -> Singles:
+    return np.full((2, padded(len(block.q3), 16)), -np.inf, np.float32)
+
+
+def _step_down(
+    ascending: Ints, scales: Singles, replicates: int, blocks: Iterable[tuple[Outcomes, Singles]]
 ) -> tuple[Ints, NDArray[np.unsignedinteger], list[Singles]]:
+    """Each block comes with its maxima over weaker pairs."""
     as_large, peaks = np.zeros(len(ascending), np.int64), []
     counter = np.uint16 if replicates < 2**16 else np.uint32
     histograms = np.zeros((len(ascending), pair_tests.BINS), counter)
     scratch = pair_tests.new_scratch()
-    for block in blocks:
-        largest = np.empty(padded(len(block.q3), 16), np.float32)
-        pair_tests.add_step_down(
-            block.padded_q3,
-            block.means[0],
-            ascending,
-            scales,
-            as_large,
-            largest,
-            histograms,
-            *scratch,
-        )
-        peaks.append(largest[: len(block.q3)])
+    for block, maxima in blocks:
+        into = as_large, maxima, histograms
+        pair_tests.add_step_down.bind(
+            block.padded_q3, block.means[0], ascending, scales, *into, *scratch
+        )()
+        peaks.append(maxima[1, : len(block.q3)])
     return as_large, histograms, peaks
+
+
+def _places(histograms: NDArray[np.unsignedinteger]) -> Floats:
+    places = np.empty((len(histograms), len(PERCENTILES)))
+    pair_tests.fill_quantiles.bind(histograms, np.array(PERCENTILES) / 100, places)()
+    return places
+
+
+def _second_pass_from_memory(
+    ascending: Ints, scales: Singles, replicates: int, kept: list[Outcomes]
+) -> tuple[Ints, Floats, list[Singles]]:
+    """Some pairs at a time, so that their histograms stay in the processor's cache."""
+    blocks = [(block, _no_maxima(block)) for block in kept]
+    as_large, places = np.empty_like(ascending), np.empty((len(ascending), len(PERCENTILES)))
+    for start in range(0, len(ascending) or 1, _PAIRS_AT_ONCE):
+        some = slice(start, start + _PAIRS_AT_ONCE)
+        as_large[some], bins, peaks = _step_down(ascending[some], scales[some], replicates, blocks)
+        places[some] = _places(bins)
+    return as_large, places, peaks
+
+
+def _replayed(
+    ascending: Ints, scales: Singles, replicates: int, _: int, blocks: Iterable[Outcomes]
+) -> tuple[Ints, NDArray[np.unsignedinteger], list[Singles]]:
+    return _step_down(ascending, scales, replicates, ((x, _no_maxima(x)) for x in blocks))
+
+
+def _second_pass_drawn_again(
+    ascending: Ints, scales: Singles, run: Run, map_blocks: BlockMapper, label: str
+) -> tuple[Ints, Floats, list[Singles]]:
+    replay = partial(_drawn, run, partial(_replayed, ascending, scales, run.sampling.replicates))
+    parts = map_blocks(replay, run.tasks(), label=f"{label}, second pass")
+    as_large, histograms, peaks = next(parts)
+    as_large, histograms = as_large.copy(), histograms.copy()  # a cluster's are read-only
+    for counts, bins, more in parts:
+        as_large += counts
+        histograms += bins
+        peaks += more
+    return as_large, _places(histograms), peaks
 
 
 def _pooled(distances: Floats, sds: Floats, replicates: Floats) -> tuple[Floats, Floats]:
@@ -250,25 +288,18 @@ def bootstrap_pairs(
         null_mean,
         1 / null_sd,
     ]
-    scales = np.column_stack(columns)[ascending].astype(np.float32)
+    scales = np.stack(columns, axis=1, dtype=np.float32)[ascending]
 
-    as_large, histograms, peaks = _second_pass(ascending, scales, run.sampling.replicates, 0, kept)
-    if not keep:
-        replay = partial(
-            _drawn, run, partial(_second_pass, ascending, scales, run.sampling.replicates)
-        )
-        for counts, bins, more in map_blocks(replay, run.tasks(), label=f"{label}, second pass"):
-            as_large += counts
-            histograms += bins
-            peaks += more
-
+    as_large, places, peaks = (
+        _second_pass_from_memory(ascending, scales, run.sampling.replicates, kept)
+        if keep
+        else _second_pass_drawn_again(ascending, scales, run, map_blocks, label)
+    )
     p_adjusted = np.full(len(observed), np.nan)
     p_adjusted[ascending[::-1]] = np.maximum.accumulate(
         monte_carlo_p(as_large, run.sampling.replicates)[::-1]
     )
     percentiles = np.full((len(observed), len(PERCENTILES)), np.nan)
-    places = np.empty((len(histograms), len(PERCENTILES)))
-    pair_tests.fill_quantiles(histograms, np.array(PERCENTILES) / 100, places)
     percentiles[ascending] = np.clip(edge[ascending, None] + places * width[ascending, None], -1, 1)
     return Bootstrap(
         null=run.distribution(summaries),

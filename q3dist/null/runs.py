@@ -77,7 +77,7 @@ class Run:
     method: Q3Method
     sampling: Sampling
     key: tuple[int, ...]  # sets this run's streams apart from others with the same seed
-    shortcut: Shortcut
+    shortcut: Shortcut | None
     _idle: list[Pipeline] = field(default_factory=list, init=False)  # for this process's next tasks
 
     def __getstate__(self) -> dict[str, object]:
@@ -87,7 +87,7 @@ class Run:
     def of(
         cls, generator: Generator, method: Q3Method, sampling: Sampling, key: tuple[int, ...]
     ) -> Self:
-        shortcut = Pilot(generator.layout, method).learn(generator)
+        shortcut = Pilot(generator.layout, method).learn(generator, sampling.replicates)
         return cls(generator, method, sampling, key, shortcut)
 
     def tasks(self) -> list[range]:

@@ -39,7 +39,7 @@ class SideBySide:
     def simulate(self, design: Design, sampling: Sampling) -> dict[Q3Method, NullDistribution]:
         generator = generator_of(design)
         for pilot, pipelines in self._pilots.values():
-            shortcut = pilot.learn(generator)
+            shortcut = pilot.learn(generator, sampling.replicates)
             for pipeline in pipelines:
                 pipeline.use(shortcut)
         first, *others = self._pipelines

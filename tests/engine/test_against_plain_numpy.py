@@ -241,7 +241,7 @@ def test_a_replicate_is_measured_like_observed_data(items, persons, top, mean, n
     tops, method = np.full(items, top), METHODS[name]
     layout, weights = complete_layout(tops, persons), log_weights_from(thresholds)
     generator = AtLocations(layout, weights, np.full(persons, mean), 1.0)
-    pipeline = Pipeline(layout, method, Pilot(layout, method).learn(generator))
+    pipeline = Pipeline(layout, method, Pilot(layout, method).learn(generator, 1000))
     pipeline.draw_from(generator)
     stream = new_stream(0, ())
     for _ in range(25):

@@ -4,10 +4,12 @@ import math
 import re
 from contextlib import suppress
 from itertools import takewhile
+from string import digits
 
 import numpy as np
 
 from q3dist import limits
+from q3dist.arrays import Floats
 from q3dist.errors import whole_number
 from q3dist.formats.cells import to_number
 from q3dist.formats.small_table import Row
@@ -17,7 +19,7 @@ _DASHES = re.compile(r"[-\u2010-\u2015\u2212]+")
 
 
 def filled(row: Row) -> list[str]:
-    return [cell for cell in row.cells if cell and (cell[-1].isdigit() or not is_blank(cell))]
+    return [cell for cell in row.cells if cell and (cell[-1] in digits or not is_blank(cell))]
 
 
 def _number(cell: str) -> float | None:
@@ -32,18 +34,15 @@ def correlation(cell: str) -> float | None:
     return number if number is not None and abs(number) <= 1 + 1e-6 else None
 
 
-def last_correlations(cells: list[str]) -> list[float]:
+def last_correlations(cells: list[str]) -> Floats:
     """The run of correlations with which the cells end."""
-    values: list[float] = []
+    plain: list[float] = []
     with suppress(ValueError):  # plain numbers, which most are, need no call of their own
-        values.extend(map(float, reversed(cells)))
-    if not np.abs(np.fromiter(values, float)).max(initial=0) <= 1:
-        values = list(takewhile(lambda value: abs(value) <= 1, values))
-    for cell in reversed(cells[: len(cells) - len(values)]):
-        if (value := correlation(cell)) is None:
-            break
-        values.append(value)
-    return values[::-1]
+        plain.extend(map(float, reversed(cells)))
+    values = np.fromiter(plain, float, len(plain))
+    values = values[np.logical_and.accumulate(np.abs(values) <= 1)]
+    others = map(correlation, reversed(cells[: len(cells) - len(values)]))
+    return np.append(values, np.fromiter(takewhile(lambda x: x is not None, others), float))[::-1]
 
 
 def is_blank(cell: str) -> bool:

@@ -31,13 +31,13 @@ def read_table(rows: list[Row]) -> tuple[list[str], Floats]:
     numbered = [
         len(cells) - len(values)
         for cells, (label, values) in zip(texts, split, strict=True)
-        if values and label and _ORDINAL.fullmatch(cells[-len(values) - 1])
+        if len(values) and label and _ORDINAL.fullmatch(cells[-len(values) - 1])
     ]
-    if numbered and 2 * len(numbered) + 2 >= sum(bool(values) for _, values in split):
+    if numbered and 2 * len(numbered) + 2 >= sum(len(values) > 0 for _, values in split):
         split = [_split_row(cells, mode(numbered)) for cells in texts]
 
     runs = [
-        list(run) for has, run in groupby(range(len(rows)), lambda at: bool(split[at][1])) if has
+        list(run) for has, run in groupby(range(len(rows)), lambda at: len(split[at][1]) > 0) if has
     ]
     body = max(runs, key=len, default=[])
     for at in sorted(set(range(len(rows))) - set(body)):
@@ -68,7 +68,7 @@ def _text_column_first(rows: list[Row]) -> list[Row]:
     return [Row(at, ([] if has_labels else cells[-1:]) + cells[:-1]) for at, cells in rows]
 
 
-def _split_row(cells: list[str], least_label: int) -> tuple[str, list[float]]:
+def _split_row(cells: list[str], least_label: int) -> tuple[str, Floats]:
     values = last_correlations(cells[least_label:])
     return " ".join(cells[: len(cells) - len(values)]), values
 
@@ -85,7 +85,7 @@ def _check_is_not_data(number: int, cells: list[str]) -> None:
         )
 
 
-def _fill(values: list[list[float]], rows: list[Row]) -> tuple[Floats, str | None]:
+def _fill(values: list[Floats], rows: list[Row]) -> tuple[Floats, str | None]:
     """The matrix, and which row a triangle without a diagonal lacks: "first" or "last"."""
     size, counts = len(values), [len(row) for row in values]
     shapes = {
