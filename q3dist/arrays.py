@@ -1,4 +1,4 @@
-"""Names for the array types, and their conversion to strict JSON."""
+"""Names for the array types, their distinct rows, and their conversion to strict JSON."""
 
 import math
 from collections.abc import Mapping
@@ -14,6 +14,22 @@ Flags = NDArray[np.bool_]
 Scores = NDArray[np.int8]
 
 MISSING = -1  # the score of an item that was not answered
+
+
+def row_keys(rows: NDArray[Any]) -> NDArray[Any]:
+    """One value a row, which sorts as its bytes do. An integer sorts far faster, if it fits."""
+    octets = np.ascontiguousarray(rows).view(np.uint8)
+    if octets.shape[1] > 8:
+        return octets.view(f"V{octets.shape[1]}").ravel()
+    words = np.zeros((len(rows), 8), np.uint8)
+    words[:, : octets.shape[1]] = octets
+    return words.view(">u8").ravel().astype(np.uint64)
+
+
+def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
+    """The first place of each distinct row, in the order of `row_keys`, and which each row is."""
+    _, first, which = np.unique(row_keys(rows), return_index=True, return_inverse=True)
+    return first, which
 
 
 def to_json_types(value: Any) -> Any:

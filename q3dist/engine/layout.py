@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import MISSING, Flags, Ints, Scores
+from q3dist.arrays import MISSING, Flags, Ints, Scores, distinct_rows
 from q3dist.engine.lanes import aligned, padded
 
 
@@ -53,16 +53,12 @@ def sort_persons(scores: Scores, tops: Ints) -> tuple[Layout, Ints]:
     The order depends on patterns and totals alone, so shuffling rows changes no bootstrap.
     """
     answered = scores != MISSING
-    packed = np.ascontiguousarray(np.packbits(answered, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, pattern, sizes = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
+    first, pattern = distinct_rows(np.packbits(answered, axis=1))
     # Equally long patterns in a row keep the kernels' branches predictable.
     by_length = np.argsort(answered[first].sum(axis=1), kind="stable")
     totals = scores.sum(axis=1, where=answered, dtype=np.int64)
     order = np.lexsort((totals, np.argsort(by_length)[pattern]))
-    return make_layout(tops, answered[first[by_length]], sizes[by_length]), order
+    return make_layout(tops, answered[first[by_length]], np.bincount(pattern)[by_length]), order
 
 
 def person_patterns(layout: Layout) -> Ints:

@@ -22,10 +22,10 @@ _NEVER = -1e4  # the log-weight of a category that nobody used
 
 
 class SlopeLikelihood:
-    """Of (rows, items) scores, sorted by group, of which each counts `weight` persons."""
+    """Of (rows, items) scores, sorted by group, which count `weights` persons each."""
 
-    def __init__(self, scores: Scores, group_of: Ints, weight: float, used: Flags) -> None:
-        self.scores, self.weight, self.used = scores, weight, used
+    def __init__(self, scores: Scores, group_of: Ints, weights: Floats, used: Flags) -> None:
+        self.scores, self.weights, self.used = scores, weights, used
         self.groups, self.width = int(group_of[-1]) + 1, used.shape[1]
         starts = np.searchsorted(group_of, np.arange(self.groups + 1))
         step = max(_CELLS_AT_ONCE // max(used.sum(), len(NODES)), 1)
@@ -87,7 +87,8 @@ class SlopeLikelihood:
 
     def posteriors(self, parameters: Floats) -> Singles:
         """(rows, nodes)."""
-        return np.hstack([each[2] for each in self._posteriors(*self._logs(parameters))]).T
+        parts = self._posteriors(*self._logs(parameters), np.ones(len(self.scores)))
+        return np.hstack([each[2] for each in parts]).T
 
     def _indicators(self, rows: slice) -> Singles:
         items, categories = np.nonzero(self.used)
@@ -99,7 +100,9 @@ class SlopeLikelihood:
         items, categories = np.nonzero(self.used)
         counts = np.zeros(self.used.shape)
         for _, rows in self._chunks:
-            counts[items, categories] += self._indicators(rows).sum(axis=1)
+            counts[items, categories] += self._indicators(rows) @ self.weights[rows].astype(
+                np.float32
+            )
         shares = (counts + 0.5 * self.used) / (counts + 0.5 * self.used).sum(axis=1, keepdims=True)
         deviations = np.arange(self.width) - (shares @ np.arange(self.width))[:, None]
         sds = np.sqrt((shares * deviations**2).sum(axis=1, keepdims=True)) + 1e-3
@@ -120,9 +123,9 @@ class SlopeLikelihood:
         return _normalized(logits), _normalized(density)
 
     def _posteriors(
-        self, log_chances: Floats, log_trait: Floats
+        self, log_chances: Floats, log_trait: Floats, weights: Floats
     ) -> Iterator[tuple[int, Singles, Singles, float]]:
-        """For each chunk: its group, indicators, (nodes, rows) posteriors and log-likelihood."""
+        """Each chunk's group, indicators, weighted (nodes, rows) posteriors and log-likelihood."""
         table = log_chances[self.used].astype(np.float32).reshape(-1, *log_trait.shape)
         for at, (group, rows) in enumerate(self._chunks):
             chosen = self._kept[at] if self._kept else self._indicators(rows)
@@ -133,21 +136,23 @@ class SlopeLikelihood:
             # Far smaller terms would be denormal numbers, which are slow.
             np.exp(np.maximum(joint, -40, out=joint), out=joint)
             added = joint.sum(axis=0)
-            joint /= added
-            yield group, chosen, joint, highest.sum(dtype=float) + np.log(added).sum(dtype=float)
+            joint *= (weights[rows] / added).astype(np.float32)
+            yield group, chosen, joint, weights[rows] @ highest + weights[rows] @ np.log(added)
 
     def _expected_counts(
         self, log_chances: Floats, log_trait: Floats
     ) -> tuple[float, Floats, Floats]:
         value, at_nodes = 0.0, np.zeros(log_trait.shape)
         of_used = np.zeros((self.used.sum(), *log_trait.shape))
-        for group, chosen, posteriors, added in self._posteriors(log_chances, log_trait):
+        for group, chosen, posteriors, added in self._posteriors(
+            log_chances, log_trait, self.weights
+        ):
             value += added
             of_used[:, group] += chosen @ posteriors.T
             at_nodes[group] += posteriors.sum(axis=1)
         counts = np.zeros(log_chances.shape)
         counts[self.used] = of_used.reshape(len(of_used), -1)
-        return self.weight * value, self.weight * counts, self.weight * at_nodes
+        return value, counts, at_nodes
 
     def _information(self, chances: Floats, asked: Floats) -> Floats:
         width, scores, covariates = self.width, np.arange(self.width), self._covariates

@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores, Singles
+from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores, Singles, distinct_rows
 from q3dist.explanations.marginal import NODES, SlopeLikelihood
 from q3dist.explanations.quasi_newton import maximize
 from q3dist.null.absorbing import content_order
@@ -122,13 +122,16 @@ def fit_slopes(
     rows = order.repeat(copies)
     stacked = np.where(subsets[np.arange(len(rows)) % len(subsets)], scores[rows], np.int8(MISSING))
     used = np.column_stack([(scores == k).any(axis=0) for k in range(tops.max() + 1)])
-    likelihood = SlopeLikelihood(stacked, group_of[rows], 1 / copies, used)
+    first, alike = distinct_rows(np.column_stack([group_of[rows].astype(np.int8), stacked]))
+    weights = np.bincount(alike) / copies
+    likelihood = SlopeLikelihood(stacked[first], group_of[rows[first]], weights, used)
     parameters = maximize(likelihood, likelihood.start())
 
     of_items, width = likelihood.split(parameters)[0], used.shape[1]
     posteriors = likelihood.posteriors(parameters)
-    means = posteriors @ NODES
-    reliability = max(means.var() / (posteriors.mean(axis=0) @ NODES**2 - means.mean() ** 2), 0.05)
+    means, squares = (posteriors @ NODES)[alike], (posteriors @ NODES**2)[alike]
+    reliability = max(means.var() / (squares.mean() - means.mean() ** 2), 0.05)
+    of_persons = alike.reshape(persons, copies)[np.argsort(order)]
     # An item that is left out of some copies was still answered by all of their persons.
     answers = np.minimum((scores != MISSING).sum(axis=0), seen := (stacked != MISSING).sum(axis=0))
     restored = copies * np.maximum(answers, 1) / np.maximum(seen, 1)
@@ -142,7 +145,7 @@ def fit_slopes(
         * np.sqrt(np.linalg.inv(information)[:, width, width] / reliability),
         shifts=of_items[:, width + 1 :].T if grouped else np.zeros((1, items)),
         shift_errors=of_shifts**-0.5 if grouped else np.zeros((1, items)),
-        posteriors=posteriors.reshape(persons, copies, -1).mean(axis=1)[np.argsort(order)],
+        posteriors=np.ascontiguousarray(posteriors)[of_persons.T].mean(axis=0),
         group_of=group_of,
         subsets=subsets,
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from q3dist import limits
-from q3dist.arrays import MISSING, Flags, Ints, Scores
+from q3dist.arrays import MISSING, Flags, Ints, Scores, distinct_rows, row_keys
 from q3dist.engine.fitting import RaschFit, fit_identified
 from q3dist.engine.generators import GivenScores
 from q3dist.engine.layout import make_layout, run_starts, sort_persons
@@ -18,18 +18,18 @@ _FEWEST_DONORS = 20
 
 def content_order(scores: Scores, group_of: Ints | None = None) -> Ints:
     """An order of the rows, by group, that does not depend on their order in the file."""
-    order = np.argsort(np.ascontiguousarray(scores).view(f"V{scores.shape[1]}").ravel())
+    order = np.argsort(row_keys(scores))
     return order if group_of is None else order[np.argsort(group_of[order], kind="stable")]
 
 
 def _sum_units(scores: Scores, tops: Ints, group: Ints) -> list[tuple[Ints, Flags]]:
     """One unit for each subset of the group that enough persons answered, with those persons."""
-    subsets, subset_of, sizes = np.unique(
-        scores[:, group] != MISSING, axis=0, return_inverse=True, return_counts=True
-    )
+    answered = scores[:, group] != MISSING
+    first, subset_of = distinct_rows(answered)
+    sizes = np.bincount(subset_of)
     return [
-        (group[subset], subset_of.ravel() == number)
-        for number, subset in enumerate(subsets)
+        (group[subset], subset_of == number)
+        for number, subset in enumerate(answered[first])
         if sizes[number] >= _FEWEST_DONORS and 0 < tops[group[subset]].sum() < limits.MAX_CATEGORIES
     ]
 

@@ -105,7 +105,7 @@ class Run:
             pipeline = self._idle.pop()
         except IndexError:
             pipeline = Pipeline(self.generator.layout, self.method, self.shortcut)
-            pipeline.draw_from(self.generator)
+            pipeline.draw_from(self.generator, most=self.sampling.replicates)
         for stream, count in streams(self.generator, self.sampling, self.key, blocks):
             yield pipeline.run(stream, count, keep_pairs=keep_pairs, pause=checkpoint)
         self._idle.append(pipeline)

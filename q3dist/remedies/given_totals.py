@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from q3dist.arrays import Ints
 from q3dist.engine.fitting import RaschFit
-from q3dist.engine.parameters import category_chances, item_information
+from q3dist.engine.parameters import category_chances
 
-_TERMS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 2**13
 _NEGLIGIBLE = 1e-13
 
 
@@ -22,7 +23,7 @@ class Spectrum(NamedTuple):
     gives one item given the earlier ones; this gives all pairs as one matrix product.
     """
 
-    rows: slice
+    rows: Ints
     weights: NDArray[np.complex128]  # (groups, frequencies)
     shares: NDArray[np.complex128]  # (groups, frequencies, cells)
 
@@ -37,25 +38,26 @@ class GivenTotals:
         self.answered = fit.layout.answered[groups.pattern]
         self.locations = fit.locations[groups.first]
         self.cells = np.nonzero(np.isfinite(fit.log_weights))  # each cell's item and score
-        parts = [(weights[:, None] @ shares)[:, 0].real for _, weights, shares in self.spectra()]
-        self.chances = np.concatenate(parts).clip(0, 1)  # P(cell | total); 0 if not answered
+        self.chances = np.empty((len(self.totals), len(self.cells[0])))  # given the total
+        for rows, weights, shares in self.spectra():
+            self.chances[rows] = (weights[:, None] @ shares)[:, 0].real.clip(0, 1)
 
     def spectra(self) -> Iterator[Spectrum]:
-        """All groups, a few at a time."""
+        """All groups, a few neighbours at a time, which need about the same frequencies."""
         log_weights, (item, score) = self.fit.log_weights, self.cells
-        scores = np.arange(log_weights.shape[1])
-        # At a group's own location its total is near the mode, which keeps rounding error small.
-        # Totals a whole period away, nine SDs and more, are too rare to alias with it.
-        probes = np.quantile(self.locations, np.linspace(0, 1, 41))
-        spread = math.sqrt(item_information(log_weights, probes).sum(axis=1).max())
-        period = min(int(9 * spread + 3 * score.max()) + 8, int(self.fit.layout.tops.sum()) + 1) | 1
-        angles = 2j * np.pi * np.arange(period // 2 + 1) / period
-        waves, both_signs = np.exp(np.outer(angles, scores)), np.where(angles == 0, 1, 2)
-        step = max(_TERMS_AT_ONCE // (len(waves) * len(item)), 1)
-        for start in range(0, len(self.totals), step):
-            rows = slice(start, start + step)
+        scores, order = np.arange(log_weights.shape[1]), np.argsort(self.locations, kind="stable")
+        step = max(_CELLS_AT_ONCE // len(item), 1)
+        for start in range(0, len(order), step):
+            rows = order[start : start + step]
             answered = self.answered[rows]
             chances = category_chances(log_weights, self.locations[rows])
+            # At its own location a group's total is near the mode, so rounding error is small.
+            # Totals a whole period away, nine SDs and more, are too rare to alias with it.
+            variances = ((chances @ scores**2 - (chances @ scores) ** 2) * answered).sum(axis=1)
+            period = int(9 * math.sqrt(abs(variances.max())) + 3 * score.max()) + 8
+            period = min(period, int(self.fit.layout.tops.sum()) + 1) | 1
+            angles = 2j * np.pi * np.arange(period // 2 + 1) / period
+            waves, both_signs = np.exp(np.outer(angles, scores)), np.where(angles == 0, 1, 2)
             transforms = (chances @ waves.T).swapaxes(1, 2)
             transforms = np.where(answered[:, None, :], transforms, 1)
             transforms[transforms == 0] = 1e-30
@@ -64,5 +66,7 @@ class GivenTotals:
             # In a long test, most frequencies have died out, whichever two items are left out.
             largest = np.abs(weights) / np.abs(transforms).min(axis=2) ** 2
             used = (largest > _NEGLIGIBLE).any(axis=0)
-            terms = (chances * answered[:, :, None])[:, None, item, score] * waves[used][:, score]
-            yield Spectrum(rows, weights[:, used], terms * (1 / transforms[:, used])[:, :, item])
+            shares = np.reciprocal(transforms[:, used], dtype=complex).take(item, axis=2)
+            shares *= waves[used][:, score]
+            shares *= (chances * answered[:, :, None])[:, None, item, score]
+            yield Spectrum(rows, weights[:, used], shares)

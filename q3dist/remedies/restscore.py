@@ -90,7 +90,7 @@ def _variances(groups: GivenTotals, tables: _Tables, slopes: Floats) -> Floats:
     item, score = groups.cells
     firsts, cells = np.flatnonzero(np.diff(item, prepend=-1)), np.arange(len(item))
     numbers = np.arange(len(groups.totals))[:, None]
-    together, of_cells = np.zeros((len(item), len(item))), np.zeros((len(item), len(item)))
+    together = np.zeros((len(item), len(item)))
     across, within = np.zeros((len(firsts), len(item))), np.zeros(len(item))
     counts, squares = np.zeros(len(item)), np.zeros(len(item))
     for rows, weights, shares in groups.spectra():
@@ -101,17 +101,17 @@ def _variances(groups: GivenTotals, tables: _Tables, slopes: Floats) -> Floats:
         counts += expected.sum(axis=0)
         within += (expected * effects).sum(axis=0)
         squares += (expected * effects**2).sum(axis=0)
-        of_cells += expected.T @ chances
         # Only the real parts are needed. The weights' root on both sides makes one symmetric.
         rooted = shares * np.sqrt(sizes * weights)[:, :, None]
-        for part, sign in (rooted.real.copy(), 1), (rooted.imag.copy(), -1):
+        for part, add in (rooted.real.copy(), np.add), (rooted.imag.copy(), np.subtract):
             of_items = np.add.reduceat(part * effects[:, None, :], firsts, axis=2)
             flat = part.reshape(-1, len(item))
-            together += sign * (flat.T @ flat)
-            across += sign * (of_items.reshape(-1, len(firsts)).T @ flat)
+            add(together, flat.T @ flat, out=together)
+            add(across, of_items.reshape(-1, len(firsts)).T @ flat, out=across)
     # Two cells of one item exclude each other, which the product of shares does not know.
     together[item[:, None] == item] = 0
     together[cells, cells], across[item, cells] = counts, within
+    of_cells = (groups.sizes * groups.chances.T) @ groups.chances
     values, axes = np.linalg.eigh(together - of_cells)
     informative = values > 1e-9 * max(values.max(), 1)
     explained = ((across @ axes[:, informative]) ** 2 / values[informative]).sum(axis=1)

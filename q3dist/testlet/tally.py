@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores
+from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores, distinct_rows
 
 # The tables of one batch hold a row of nodes for each cell, so this bounds their memory.
 MAX_BATCH_CELLS = 32_768
@@ -95,14 +95,6 @@ def tally_scores(scores: Scores, blocks: Ints, n_testlets: int) -> Tally:
     )
 
 
-def _distinct_rows(rows: NDArray[np.generic]) -> tuple[Ints, Ints]:
-    """The first place of each distinct row, and which of those each row is."""
-    rows = np.ascontiguousarray(rows)
-    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return first, which
-
-
 def _starts(lengths: Ints | list[int]) -> Ints:
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
@@ -130,7 +122,7 @@ def _masks(answered: Flags) -> tuple[Flags, Ints]:
     """The distinct sets of answered items, (masks, items), and each person's."""
     if answered.all():
         return answered.T[:1], np.zeros(answered.shape[1], np.int64)
-    first, which = _distinct_rows(np.packbits(answered, axis=0).T)
+    first, which = distinct_rows(np.packbits(answered, axis=0).T)
     return answered.T[first], which
 
 
@@ -157,7 +149,7 @@ def _batch(by_block: list[Scores]) -> CellBatch:
         n_cells.append(np.bincount(cells // span))
         cell_scores.append(cells % span)
 
-    first, person_profiles = _distinct_rows(person_cells)
+    first, person_profiles = distinct_rows(person_cells)
     return CellBatch(
         mask_starts=_starts(n_masks),
         term_starts=_starts(np.concatenate(n_terms)),

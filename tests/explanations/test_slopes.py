@@ -22,7 +22,9 @@ def test_the_gradient_is_that_of_the_likelihood(respond):
     rng = np.random.default_rng(0)
     scores = respond(rng, rng.normal(size=(60, 1)) + np.zeros(4), 3)
     scores[rng.random(scores.shape) < 0.2] = -1
-    likelihood = SlopeLikelihood(scores, np.arange(60) // 30, 1, np.ones((4, 3), bool))
+    likelihood = SlopeLikelihood(
+        scores, np.arange(60) // 30, 1.0 + np.arange(60) % 3, np.ones((4, 3), bool)
+    )
     at = likelihood.start() + rng.normal(0, 0.2, len(likelihood.start()))
     differences = [
         (likelihood(at + step).value - likelihood(at - step).value) / 0.02
