@@ -115,6 +115,9 @@ class Q3Method(Bundle):
         }
 
 
+METHOD_OPTIONS: Final = tuple(each.name for each in Q3Method.options())
+
+
 @dataclass(frozen=True)
 class Sampling(Bundle):
     """The Monte Carlo sample behind a null distribution."""

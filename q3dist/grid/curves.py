@@ -9,6 +9,8 @@ from q3dist.grid.scales import Axis, interpolated_axes
 from q3dist.grid.store import GridStore
 
 SMOOTHED: Final = "smoothed"  # the variable of a published grid that holds its curves
+KNOTS: Final = (0.5, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
+FEW_KNOTS: Final = (0.5, 0.8, 0.95, 0.99, 0.999)  # enough for a grid that holds only differences
 Z95: Final = 1.96
 NO_ERROR: Final = -20.0  # as a log
 _TINY = 1e-6
@@ -38,8 +40,15 @@ class RawQuantiles(NamedTuple):
     alphas: Floats
 
 
-def read_alphas(grid: GridStore, coordinate: str) -> list[float]:
-    return [round(1 - probability, 6) for probability in grid.read(coordinate).tolist()]
+def read_alphas(grid: GridStore) -> list[float]:
+    return [round(1 - probability, 6) for probability in grid.read("probability").tolist()]
+
+
+def at_all_knots(values: Floats) -> Floats:
+    """From `FEW_KNOTS` on the last axis, by straight lines against log alpha."""
+    depths, known = (-np.log1p(-np.array(each)) for each in (KNOTS, FEW_KNOTS))
+    weights = np.array([np.interp(depths, known, unit) for unit in np.eye(len(known))])
+    return np.asarray(values @ weights.astype(values.dtype))
 
 
 def read_raw(grid: GridStore, cells: tuple[slice, ...], method: int) -> RawQuantiles:
@@ -50,7 +59,7 @@ def read_raw(grid: GridStore, cells: tuple[slice, ...], method: int) -> RawQuant
         for name in ("q3_star", "q3_max")
     )
     replicates = grid.read("replicates", cells).take(one_side, axis=3)[..., None]
-    alphas = np.array(read_alphas(grid, "probability"))
+    alphas = np.array(read_alphas(grid))
     usable = (q3_star > _TINY) & np.isfinite(q3_max) & (replicates > 0)
     q3_star[~usable] = np.nan
     items = np.reshape(grid.spec.items, (-1,) + (1,) * (q3_star.ndim - 1))

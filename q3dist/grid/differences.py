@@ -11,7 +11,7 @@ from q3dist.grid.curves import Z95, Curves
 from q3dist.grid.denoising import denoise, follow_misfit, local_mean, separable
 from q3dist.grid.pairing import band_edges
 from q3dist.grid.scales import Axis
-from q3dist.grid.smoothing import KNOTS, UNUSABLE, between_nodes, nearest_usable
+from q3dist.grid.smoothing import UNUSABLE, nearest_usable, with_errors
 
 _ROUNDS = 4
 _LEAST_NOISE = 2e-4
@@ -23,7 +23,7 @@ _BEND: Final = 0.5
 
 
 class Difference(NamedTuple):
-    """Over the cells and `KNOTS`. Those of a chain of methods add up, field by field."""
+    """Over the cells and knots. Those of a chain of methods add up, field by field."""
 
     log_q3_star: Floats
     variance: Floats
@@ -31,12 +31,14 @@ class Difference(NamedTuple):
     shift_variance: Floats
 
 
-def smooth_difference(terms: Floats, replicates: Ints) -> Difference:
+def smooth_difference(terms: Floats, replicates: Ints, knots: Sequence[float]) -> Difference:
     """From a store's `difference` for one method, (cells..., band, term)."""
     unusable = np.asarray(~np.isfinite(terms).all(axis=(-2, -1)))
     terms = terms[nearest_usable(unusable)].astype(float)
     counts, inverse = np.unique(replicates, return_inverse=True)
-    to_knots = np.array([_to_knots(count) for count in counts])[inverse.reshape(replicates.shape)]
+    to_knots = np.array([_to_knots(count, knots) for count in counts])[
+        inverse.reshape(replicates.shape)
+    ]
     fields: list[Floats] = []
     for term in (0, 2):
         values, variance = _fit(terms[..., term], terms[..., term + 1])
@@ -54,11 +56,8 @@ def difference_curves(links: Sequence[Difference], q3_star: Floats, axes: list[A
     """The sum of a chain of differences. Errors are shares of `q3_star`, a rough value."""
     total = Difference(*np.sum(links, axis=0))
     on_node = np.sqrt(Z95**2 * total.variance + _LEAST_ERROR**2)
-    between = np.hypot(on_node, between_nodes(total.log_q3_star, axes))
-    items = np.reshape(axes[0].nodes, (-1,) + (1,) * (total.shift.ndim - 1))
-    of_shift = np.hypot(Z95 * np.sqrt(total.shift_variance), between_nodes(total.shift, axes))
-    of_max = np.hypot(of_shift / (items - 1) / q3_star, _LEAST_ERROR)
-    return Curves(total.log_q3_star, total.shift, *np.log([on_node, between, of_max]))
+    shift = total.shift, total.shift_variance
+    return with_errors(total.log_q3_star, on_node, *shift, q3_star, _LEAST_ERROR, axes)
 
 
 def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:
@@ -75,12 +74,12 @@ def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:
     return follow_misfit(values, variance, observed - values, noise)
 
 
-def _to_knots(replicates: int) -> Floats:
+def _to_knots(replicates: int, probabilities: Sequence[float]) -> Floats:
     """(knot, band): straight lines through the bands' means, against log alpha."""
     edges = band_edges(replicates)
     depths = digamma(replicates + 1) - digamma(replicates - np.arange(replicates))
     middles = np.add.reduceat(depths, edges[:-1]) / np.diff(edges)
-    knots = -np.log1p(-np.array(KNOTS))
+    knots = -np.log1p(-np.array(probabilities))
     lower = np.clip(np.searchsorted(middles, knots) - 1, 0, len(middles) - 2)
     share = ((knots - middles[lower]) / np.diff(middles)[lower])[:, None]
     return np.asarray(

@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from q3dist.errors import InputError
-from q3dist.method import Q3Method
+from q3dist.method import METHOD_OPTIONS, Q3Method
 
-OPTIONS: Final = tuple(each.name for each in Q3Method.options())
 MAX_METHODS: Final = 40
 
 
@@ -86,6 +85,7 @@ def _table(given: object) -> dict[str, Any]:
 
 
 def _method(stated: dict[str, Any], shared: Mapping[str, Any]) -> Q3Method:
-    if unknown := stated.keys() - set(OPTIONS):
-        raise InputError(f"A method has no key {min(unknown)!r}. It takes {', '.join(OPTIONS)}.")
+    if unknown := stated.keys() - METHOD_OPTIONS:
+        known = ", ".join(METHOD_OPTIONS)
+        raise InputError(f"A method has no key {min(unknown)!r}. It takes {known}.")
     return Q3Method.take({**shared, **stated})

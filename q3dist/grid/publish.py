@@ -1,6 +1,6 @@
 """Writes a finished grid as one compact zip file, with smoothed curves beside its quantiles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from typing import Any, Final
 from zipfile import ZipFile, ZipInfo
@@ -13,12 +13,12 @@ from zarr.core.buffer import Buffer, cpu
 from q3dist.arrays import Floats
 from q3dist.errors import InputError, Setting
 from q3dist.grid import locations
-from q3dist.grid.curves import SMOOTHED, Curves, read_raw
+from q3dist.grid.curves import FEW_KNOTS, KNOTS, SMOOTHED, Curves, read_raw
 from q3dist.grid.differences import Difference, difference_curves, smooth_difference
 from q3dist.grid.locations import Files, Location
 from q3dist.grid.methods import chain
 from q3dist.grid.scales import SCALES, interpolated_axes
-from q3dist.grid.smoothing import KNOTS, smooth
+from q3dist.grid.smoothing import smooth
 from q3dist.grid.store import (
     PROBABILITIES,
     GridStore,
@@ -95,10 +95,11 @@ def _add_curves(group: zarr.Group, grid: GridStore) -> None:
     spec = grid.spec
     names = [name for name in SCALES if name in spec.axes]
     cells = [len(axis.nodes) for axis in interpolated_axes(spec)[: len(names)]]
-    add_coordinate(group, "knot", KNOTS)
+    knots = FEW_KNOTS if all(entry.against for entry in spec.methods) else KNOTS
+    add_coordinate(group, "knot", knots)
     add_coordinate(group, "curve", Curves._fields)
     add_coordinate(group, "targeting_size", tuple(spec.distinct_targeting()[0]))
-    chunk = (len(Curves._fields), len(KNOTS), *cells)  # a lookup reads one
+    chunk = (len(Curves._fields), len(knots), *cells)  # a lookup reads one
     array = group.create_array(
         SMOOTHED,
         shape=(len(spec.categories), len(spec.methods), *chunk),
@@ -117,13 +118,15 @@ def _add_curves(group: zarr.Group, grid: GridStore) -> None:
     groups = [(slice(1), slice(1))] * repeats + [(slice(int(repeats), None), slice(None))]
     for categories, gaps in groups:
         if count := len(spec.categories[categories]):
-            for position, curves in enumerate(_smoothed(grid, categories, gaps)):
+            for position, curves in enumerate(_smoothed(grid, categories, gaps, knots)):
                 rounded = np.array(list(map(_rounded, curves, _CURVE_STEPS)), np.float32)
                 values = np.moveaxis(rounded, (3, -1), (0, 2))
                 array[categories, position] = np.broadcast_to(values, (count, *chunk))
 
 
-def _smoothed(grid: GridStore, categories: slice, gaps: slice) -> Iterator[Curves]:
+def _smoothed(
+    grid: GridStore, categories: slice, gaps: slice, knots: Sequence[float]
+) -> Iterator[Curves]:
     """Each method's curves, or its difference from the method that its chain starts at."""
     spec, links = grid.spec, dict[int, Difference]()
     has_gaps = "threshold_gap" in spec.axes
@@ -136,7 +139,7 @@ def _smoothed(grid: GridStore, categories: slice, gaps: slice) -> Iterator[Curve
             continue
         terms = grid.read("difference", (*cells, position))
         one_side = terms.take(spec.distinct_targeting()[1], axis=3)
-        links[position] = smooth_difference(one_side, raw.replicates[..., 0])
+        links[position] = smooth_difference(one_side, raw.replicates[..., 0], knots)
         typical: Floats = np.exp(np.nan_to_num(raw.log_q3_star[..., [PROBABILITIES.index(0.9)]]))
         yield difference_curves([links[at] for at in chain(spec.methods, position)], typical, axes)
 

@@ -6,18 +6,15 @@ give, so each slope is an observation with known noise. Positive slopes keep the
 """
 
 from itertools import product
-from typing import Final
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.special import digamma, polygamma
 
 from q3dist.arrays import Flags, Floats, Ints
-from q3dist.grid.curves import Z95, Curves, RawQuantiles, interpolation_error
+from q3dist.grid.curves import KNOTS, Z95, Curves, RawQuantiles, interpolation_error
 from q3dist.grid.denoising import denoise, follow_misfit, local_mean
 from q3dist.grid.scales import Axis
-
-KNOTS: Final = (0.5, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 
 _ALPHAS = 1 - np.array(KNOTS)
 _WIDTHS = -np.diff(np.log(_ALPHAS))
@@ -53,13 +50,26 @@ def smooth(raw: RawQuantiles, axes: list[Axis]) -> Curves:
 
     on_node = np.sqrt((_FILTER_SHARE * Z95) ** 2 * variance + _LEAST_ERRORS**2)
     on_node[unusable] = UNUSABLE
-    between = np.hypot(on_node, between_nodes(fitted, axes))
+    return with_errors(
+        fitted, on_node, *_smooth_shift(shift), np.exp(fitted), _LEAST_ERRORS / 4, axes
+    )
 
-    fitted_shift, shift_variance = _smooth_shift(shift)
+
+def with_errors(
+    log_q3_star: Floats,
+    on_node: Floats,
+    shift: Floats,
+    shift_variance: Floats,
+    q3_star: Floats,
+    least_of_max: Floats | float,
+    axes: list[Axis],
+) -> Curves:
+    """Add the errors between nodes and of Q3,max, as shares of `q3_star`."""
+    between = np.hypot(on_node, _between_nodes(log_q3_star, axes))
     items = np.reshape(axes[0].nodes, (-1,) + (1,) * (shift.ndim - 1))
-    of_shift = np.hypot(Z95 * np.sqrt(shift_variance), between_nodes(fitted_shift, axes))
-    of_max = np.hypot(of_shift * np.exp(-fitted) / (items - 1), _LEAST_ERRORS / 4)
-    return Curves(fitted, fitted_shift, *np.log([on_node, between, of_max]))
+    of_shift = np.hypot(Z95 * np.sqrt(shift_variance), _between_nodes(shift, axes))
+    of_max = np.hypot(of_shift / (items - 1) / q3_star, least_of_max)
+    return Curves(log_q3_star, shift, *np.log([on_node, between, of_max]))
 
 
 def nearest_usable(unusable: Flags) -> tuple[Ints, ...]:
@@ -67,7 +77,7 @@ def nearest_usable(unusable: Flags) -> tuple[Ints, ...]:
     return tuple(distance_transform_edt(unusable, return_distances=False, return_indices=True))
 
 
-def between_nodes(values: Floats, axes: list[Axis]) -> Floats:
+def _between_nodes(values: Floats, axes: list[Axis]) -> Floats:
     """`interpolation_error`, for values that have the categories as their third axis.
 
     At one cell it can be small by accident, so it is averaged with its neighbours'.

@@ -14,8 +14,8 @@ import numpy as np
 
 from q3dist import limits
 from q3dist.errors import InputError, real_number, whole_number
-from q3dist.grid.methods import OPTIONS, Entry, read_entries
-from q3dist.method import RESIDUALS, Q3Method, Sampling
+from q3dist.grid.methods import Entry, read_entries
+from q3dist.method import METHOD_OPTIONS, RESIDUALS, Q3Method, Sampling
 from q3dist.null.design import Design
 from q3dist.null.simulation import check_testable
 
@@ -27,7 +27,7 @@ MAX_SPEC_BYTES = 1_000_000
 SpecSource: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 
 # A grid of one method holds both residual types.
-METHOD_KEYS: Final = tuple(name for name in OPTIONS if name != "residuals")
+METHOD_KEYS: Final = tuple(name for name in METHOD_OPTIONS if name != "residuals")
 
 _REQUIRED: Final = AXES[:4]
 _DESIGN_DEFAULTS: Final = {x.name: x.default for x in fields(Design) if x.name not in _REQUIRED}

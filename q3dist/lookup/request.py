@@ -8,7 +8,7 @@ from typing import Any, Final, Self
 from q3dist.arrays import to_json_types
 from q3dist.errors import InputError, Setting, one_of, real_number
 from q3dist.lookup.options import NAMES, Question
-from q3dist.method import Q3Method, Sampling
+from q3dist.method import METHOD_OPTIONS, Q3Method, Sampling
 from q3dist.null.design import STATISTICS, Design
 from q3dist.null.distribution import check_alpha
 from q3dist.null.own_tables import Parameters
@@ -16,8 +16,7 @@ from q3dist.null.simulation import check_testable
 from q3dist.null.study import REQUIRED, TABLE_OPTIONS, describe
 
 OPTIONAL_AXES: Final = ("person_sd", "item_spread", "threshold_gap")
-METHOD_OPTIONS: Final = frozenset(each.name for each in Q3Method.options())
-_RUN_OPTIONS: Final = METHOD_OPTIONS | {"replicates", "seed"}
+_RUN_OPTIONS: Final = {*METHOD_OPTIONS, "replicates", "seed"}
 
 
 def default_tolerance(alpha: float) -> float:

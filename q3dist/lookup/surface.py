@@ -9,7 +9,15 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from q3dist.arrays import Floats, Singles
-from q3dist.grid.curves import NO_ERROR, SMOOTHED, Curves, plain_curves, read_alphas
+from q3dist.grid.curves import (
+    KNOTS,
+    NO_ERROR,
+    SMOOTHED,
+    Curves,
+    at_all_knots,
+    plain_curves,
+    read_alphas,
+)
 from q3dist.grid.locations import Location
 from q3dist.grid.methods import chain, essence, label
 from q3dist.grid.scales import CUBIC, SCALES, Axis, interpolated_axes, nodes_of
@@ -63,7 +71,9 @@ class Surface:
 
     @cached_property
     def alphas(self) -> list[float]:
-        return read_alphas(self.grid, "knot" if self.is_smoothed else "probability")
+        if self.is_smoothed:
+            return [round(1 - knot, 6) for knot in KNOTS]
+        return read_alphas(self.grid)
 
     @cached_property
     def _axes(self) -> list[Axis]:
@@ -157,7 +167,8 @@ class Surface:
     def _read(self, categories: int, position: int) -> Floats:
         at = self.spec.categories.index(categories), position
         if self.is_smoothed:
-            fields = list(np.moveaxis(self.grid.read(SMOOTHED, at), 1, -1))
+            stored = np.moveaxis(self.grid.read(SMOOTHED, at), 1, -1)
+            fields = list(stored if stored.shape[-1] == len(KNOTS) else at_all_knots(stored))
         else:
             fields = list(plain_curves(self.grid, *at))
         # Grid format 1 has one error for both statistics.

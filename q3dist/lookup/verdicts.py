@@ -11,8 +11,8 @@ from typing import Any, Final, NamedTuple
 from q3dist.errors import InputError
 from q3dist.lookup.answer import Verdict
 from q3dist.lookup.estimate import Range
-from q3dist.lookup.request import METHOD_OPTIONS, Request
-from q3dist.method import PROGRAMS, Q3Method
+from q3dist.lookup.request import Request
+from q3dist.method import METHOD_OPTIONS, PROGRAMS, Q3Method
 from q3dist.null.design import Design
 from q3dist.null.distribution import NullDistribution
 

@@ -57,7 +57,7 @@ def _keywords_of(*bundles: type[Bundle], lists: Collection[str] = ()) -> Callabl
     def add(model: Model) -> Model:
         added: dict[str, Any] = {}
         for each in (each for bundle in bundles for each in bundle.options()):
-            if each.typed_as in (int, float, str, bool):
+            if each.typed_as in (int, float, str, bool) and each.name not in model.model_fields:
                 kind: Any = Axis if each.name in lists else each.typed_as
                 kind, default = (kind, ...) if each.name in _REQUIRED else (kind | None, None)
                 added[each.name] = kind, Field(default, description=described(each))
@@ -136,6 +136,7 @@ class Spec(_Closed):
     """The keys of a grid's TOML file."""
 
     methods: Annotated[list[str | dict[str, Any]], Field(max_length=MAX_METHODS)] | None = None
+    program: str | Annotated[list[str], Field(max_length=MAX_METHODS)] | None = None
     taper: dict[str, float] | None = None
 
 

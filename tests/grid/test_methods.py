@@ -102,3 +102,15 @@ def test_a_compact_grid_opens_in_xarray_and_is_complete(published):
         assert grid.q3_star.sel(STUDY | {"items": 7}, method="nearest").notnull().all()
         assert grid["method"].values.tolist() == ["rumm", "erm"]
     assert q3dist.grid_status(published[1]).complete
+
+
+def test_two_categories_count_once_however_many_gaps_are_published(tmp_path):
+    cells = CELLS | {"categories": [2], "n": [100, 130, 160, 200], "items": [6, 7, 8, 9, 10]}
+    asked, found = STUDY | {"categories": 2, "person_sd": 1, "item_spread": 1.2}, []
+    for name, gaps in ("one", [1]), ("two", [0.5, 2]):
+        q3dist.build_grid(cells | {"threshold_gap": gaps, "replicates": 100}, tmp_path / name)
+        publish_grid(tmp_path / name, tmp_path / f"{name}.zip")
+        found.append(q3dist.critical_value(**asked, grid=tmp_path / f"{name}.zip", tolerance=0.2))
+    assert found[0].source == "interpolated"
+    one, two = ((each.value, each.error) for each in found)
+    assert two == pytest.approx(one, rel=2**-10)  # the step to which curves are rounded

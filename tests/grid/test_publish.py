@@ -6,10 +6,10 @@ from zarr.storage import ZipStore
 import q3dist
 from q3dist import InputError
 from q3dist.api.grids import publish_grid
-from q3dist.grid.curves import RawQuantiles
+from q3dist.grid.curves import KNOTS, RawQuantiles
 from q3dist.grid.denoising import denoise
 from q3dist.grid.scales import interpolated_axes
-from q3dist.grid.smoothing import KNOTS, smooth
+from q3dist.grid.smoothing import smooth
 from q3dist.grid.spec import read_spec
 from q3dist.grid.store import ALPHAS
 from q3dist.null.distribution import upper_quantile

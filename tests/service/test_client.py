@@ -127,6 +127,8 @@ def test_tables_and_matrices_are_judged_as_locally(client):
 
 def test_a_grid_is_built_from_a_local_spec(client):
     assert client.build_grid(STUDY | {"n": [41, 43], "replicates": 100}).finished == 2
+    status = client.build_grid(STUDY | {"program": ["rumm", "erm"], "replicates": 100})
+    assert [entry.method.program for entry in status.spec.methods] == ["rumm", "erm"]
 
 
 def test_a_handle_works_from_another_client(client, server):
