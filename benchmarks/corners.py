@@ -52,11 +52,16 @@ DATA = {
 CASES = {
     "simulate 12 x 350 x 5": simulating(items=12, n=350, categories=5, threshold_gap=0.6),
     "simulate 12 x 350 x 11": simulating(items=12, n=350, categories=11, threshold_gap=0.6),
-    "simulate 10 x 60 x 7": simulating(500, items=10, n=60, categories=7, targeting=1.5),
-    "simulate 10 x 100 x 11": simulating(500, items=10, n=100, categories=11, targeting=1.5),
+    **{
+        f"simulate 10 x {n} x {categories}, 1.5 logits off, gap {gap}": simulating(
+            4_000, items=10, n=n, categories=categories, targeting=1.5, threshold_gap=gap
+        )
+        for gap in (0.6, 1)
+        for n, categories in ((60, 7), (100, 11))
+    },
     "remedies 22 x 600 x 4": analyzing("compare_remedies", "complete", 10_000),
     "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
-    "analyze 20 x 500 x 51": analyzing("analyze", "fine", 19, codes=(0, 50), confirm=False),
+    "analyze 20 x 500 x 51": analyzing("analyze", "fine", 59, codes=(0, 50), confirm=False),
     "conditional ML 60 x 1,000 x 5, 5% missing": (
         "import q3dist.api.remedies, sys; "
         "fit_conditional = sys.modules.get('q3dist.diagnostics.andersen', q3dist.engine.fitting)"

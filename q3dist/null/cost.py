@@ -10,8 +10,8 @@ def shape_seconds(persons: int, items: int, thresholds: int) -> float:
     categories = 1 + thresholds / items
     pairs = items * (items + 8) / 2
     per_response = (0.35 + 0.17 * categories) * (2 if categories > 7 else 1)
-    # Each two categories are counted as bits, unless a step for each person is less.
-    counting = min(0.0035 * categories**2, 0.7)
+    # Each two categories are counted as bits, unless a step for each sum is less.
+    counting = min(0.0035 * categories**2, 0.14 + 0.007 * categories)
     # The fewer persons a category has, the more steps its estimate takes.
     steps = min(4 + 2.5 * categories**2 / persons**0.7 + categories / 4, 60)
     per_step = pairs * 0.35 * (categories**2 - 2) + 0.12 * thresholds**2 + 300

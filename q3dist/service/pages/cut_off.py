@@ -24,7 +24,7 @@ from q3dist.service.work import to_request
 
 # The curve's numbers of persons: those worth a simulation, and more where a grid has them.
 MAIN_SIZES: Final = (50, 100, 200, 500, 1000, 2000, 5000)
-FINER_SIZES: Final = (60, 75, 125, 150, 250, 300, 400, 700, 1500, 3000)
+FINER_SIZES: Final = (60, 75, 125, 150, 250, 300, 400, 700, 1500, 3000, 7000, 10_000)
 MAX_PASTED_CHARACTERS: Final = 2_000_000  # the server's own process reads them
 
 router = APIRouter()

@@ -101,7 +101,7 @@ def field_of(option: Option) -> Field:
     choices = _FLAG_CHOICES if kind == "flag" else {x: choice_text(x) for x in option.choices}
     if choices:
         by_program = (option.default_text or "").startswith("the program's")
-        choices = {"": "As in the program" if by_program else "Default"} | choices
+        choices = {"": "The program's" if by_program else "Default"} | choices
     shown = f"{default:,}" if isinstance(default, int | float) else ""
     empty = option.default_text or shown
     hint = option.help.replace('"', "")  # an example's quotes are for a shell
