@@ -1,6 +1,6 @@
 """What a release stored must open in every later one.
 
-Each archive holds a small simulated grid, a data folder, and the answers that its release gave.
+Each archive holds small simulated grids, a data folder, and the answers that its release gave.
 Add one when a release changes a format, and never rewrite one.
 """
 
@@ -36,6 +36,10 @@ def test_a_releases_files_give_its_answers(tmp_path):
     assert (from_grid.source, from_grid.value) == ("interpolated", pytest.approx(answers["grid"]))
     stored = q3dist.critical_value(**STUDY, grid=False, replicates=500)
     assert (stored.source, stored.value) == ("stored", answers["stored"])
+    for program, value in answers.get("published", {}).items():
+        grids = list(tmp_path.glob("*.zip"))
+        found = q3dist.critical_value(**STUDY, program=program, grid=grids, tolerance=0.2)
+        assert (found.source, found.value) == ("interpolated", pytest.approx(value))
 
 
 def test_they_never_answer_for_another_method(tmp_path):
