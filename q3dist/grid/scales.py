@@ -14,14 +14,15 @@ Scale = tuple[Callable[[float], float], float]
 
 # Each interpolated axis's scale, and a generous bound on the second derivative of log Q3,* along
 # it. The bound stands in where an axis has too few nodes to show its own bend. The null is even in
-# the targeting, the SD and the spread, and so are their scales.
+# the targeting and the SD, and so are their scales. In large samples it rises with the spread from
+# the start, since one pair's expected Q3 does.
 SCALES: Final[dict[str, Scale]] = {
     "items": (lambda items: math.log(items - 1), 0.4),
     "n": (math.log, 0.15),
-    "targeting": (lambda targeting: math.hypot(1, targeting), 0.4),
+    "targeting": (lambda targeting: math.log(2 + targeting * targeting), 0.8),
     "person_sd": (lambda sd: math.log1p(sd * sd), 0.6),
-    "item_spread": (lambda spread: math.hypot(0.5, spread), 0.45),
-    "threshold_gap": (lambda gap: math.asinh(2 * gap), 0.35),
+    "item_spread": (float, 0.45),
+    "threshold_gap": (lambda gap: math.asinh(1.5 * gap), 0.45),
 }
 _CATEGORIES: Final[Scale] = (lambda categories: math.log(categories - 1), 0.2)
 CUBIC: Final = 4  # nodes
