@@ -17,6 +17,8 @@ _ROUNDS = 4
 _LEAST_NOISE = 2e-4
 # Both are set against fresh simulations. A band's own error is overstated, as its limits are noisy.
 _NOISE_SHARE, _ERROR_FACTOR = 0.8, 1.3
+# So is this: between nodes, a difference partly undoes the bends of the method that it is added to.
+_BETWEEN_SHARE = 0.75
 _LEAST_ERROR = 1e-3
 # The share of a difference's rise between the top two bands by which it may bend beyond them.
 _BEND: Final = 0.5
@@ -57,7 +59,9 @@ def difference_curves(links: Sequence[Difference], q3_star: Floats, axes: list[A
     total = Difference(*np.sum(links, axis=0))
     on_node = np.sqrt(Z95**2 * total.variance + _LEAST_ERROR**2)
     shift = total.shift, total.shift_variance
-    return with_errors(total.log_q3_star, on_node, *shift, q3_star, _LEAST_ERROR, axes)
+    return with_errors(
+        total.log_q3_star, on_node, *shift, q3_star, _LEAST_ERROR, axes, _BETWEEN_SHARE
+    )
 
 
 def _fit(observed: Floats, errors: Floats) -> tuple[Floats, Floats]:

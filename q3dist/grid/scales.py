@@ -20,7 +20,7 @@ SCALES: Final[dict[str, Scale]] = {
     "items": (lambda items: math.log(items - 1), 0.4),
     "n": (math.log, 0.15),
     "targeting": (lambda targeting: math.log(2 + targeting * targeting), 0.8),
-    "person_sd": (lambda sd: math.log1p(sd * sd), 0.6),
+    "person_sd": (lambda sd: math.log(0.5 + sd * sd), 0.6),
     "item_spread": (float, 0.45),
     "threshold_gap": (lambda gap: math.asinh(1.5 * gap), 0.45),
 }

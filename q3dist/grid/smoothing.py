@@ -63,11 +63,12 @@ def with_errors(
     q3_star: Floats,
     least_of_max: Floats | float,
     axes: list[Axis],
+    between_share: float = 1,
 ) -> Curves:
     """Add the errors between nodes and of Q3,max, as shares of `q3_star`."""
-    between = np.hypot(on_node, _between_nodes(log_q3_star, axes))
+    between = np.hypot(on_node, between_share * _between_nodes(log_q3_star, axes))
     items = np.reshape(axes[0].nodes, (-1,) + (1,) * (shift.ndim - 1))
-    of_shift = np.hypot(Z95 * np.sqrt(shift_variance), _between_nodes(shift, axes))
+    of_shift = np.hypot(Z95 * np.sqrt(shift_variance), between_share * _between_nodes(shift, axes))
     of_max = np.hypot(of_shift / (items - 1) / q3_star, least_of_max)
     return Curves(log_q3_star, shift, *np.log([on_node, between, of_max]))
 
