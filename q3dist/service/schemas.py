@@ -6,7 +6,7 @@ These check types and lengths. What the values may be is for the package's own c
 from collections.abc import Callable, Collection
 from dataclasses import MISSING, fields
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -48,21 +48,22 @@ class _Closed(BaseModel):
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-Model = TypeVar("Model", bound=type[_Closed])
+Model = TypeVar("Model", bound=_Closed)
 
 
-def _keywords_of(*bundles: type[Bundle], lists: Collection[str] = ()) -> Callable[[Model], Model]:
+def _keywords_of(
+    *bundles: type[Bundle], lists: Collection[str] = ()
+) -> Callable[[type[Model]], type[Model]]:
     """Add the bundles' options to a model, but none that names a file. None means not stated."""
 
-    def add(model: Model) -> Model:
+    def add(model: type[Model]) -> type[Model]:
         added: dict[str, Any] = {}
         for each in (each for bundle in bundles for each in bundle.options()):
             if each.typed_as in (int, float, str, bool) and each.name not in model.model_fields:
                 kind: Any = Axis if each.name in lists else each.typed_as
                 kind, default = (kind, ...) if each.name in _REQUIRED else (kind | None, None)
                 added[each.name] = kind, Field(default, description=described(each))
-        wider = create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
-        return cast(Model, wider)
+        return create_model(model.__name__, __base__=model, __doc__=model.__doc__, **added)
 
     return add
 
