@@ -51,7 +51,7 @@ def at_all_knots(values: Floats) -> Floats:
     return np.asarray(values @ weights.astype(values.dtype))
 
 
-def read_raw(grid: GridStore, cells: tuple[slice, ...], method: int) -> RawQuantiles:
+def read_raw(grid: GridStore, cells: tuple[int | slice, ...], method: int) -> RawQuantiles:
     """One method's quantiles, with one side of targeting."""
     one_side = grid.spec.distinct_targeting()[1]
     q3_star, q3_max = (

@@ -115,23 +115,23 @@ def _add_curves(group: zarr.Group, grid: GridStore) -> None:
     )
     # With two categories every gap holds the same simulation, which must count only once.
     repeats = spec.categories[0] == 2 and "threshold_gap" in spec.axes
-    groups = [(slice(1), slice(1))] * repeats + [(slice(int(repeats), None), slice(None))]
-    for categories, gaps in groups:
+    groups = [(slice(1), True)] * repeats + [(slice(int(repeats), None), False)]
+    for categories, one_gap in groups:
         if count := len(spec.categories[categories]):
-            for position, curves in enumerate(_smoothed(grid, categories, gaps, knots)):
+            for position, curves in enumerate(_smoothed(grid, categories, one_gap, knots)):
                 rounded = np.array(list(map(_rounded, curves, _CURVE_STEPS)), np.float32)
-                values = np.moveaxis(rounded, (3, -1), (0, 2))
+                values = np.moveaxis(rounded, (3, -1), (0, 2))[..., *[None] * one_gap]
                 array[categories, position] = np.broadcast_to(values, (count, *chunk))
 
 
 def _smoothed(
-    grid: GridStore, categories: slice, gaps: slice, knots: Sequence[float]
+    grid: GridStore, categories: slice, one_gap: bool, knots: Sequence[float]
 ) -> Iterator[Curves]:
     """Each method's curves, or its difference from the method that its chain starts at."""
     spec, links = grid.spec, dict[int, Difference]()
-    has_gaps = "threshold_gap" in spec.axes
-    axes = interpolated_axes(spec)[: None if has_gaps and gaps.stop is None else -1]
-    cells = (*np.s_[:, :, categories, :, :, :], *[gaps] * has_gaps)
+    axes = interpolated_axes(spec)[: None if "threshold_gap" in spec.axes and not one_gap else -1]
+    gaps = [0 if one_gap else slice(None)] * ("threshold_gap" in spec.axes)
+    cells = (*np.s_[:, :, categories, :, :, :], *gaps)
     for position, entry in enumerate(spec.methods):
         raw = read_raw(grid, cells, position)
         if entry.against is None:

@@ -113,4 +113,4 @@ def test_two_categories_count_once_however_many_gaps_are_published(tmp_path):
         found.append(q3dist.critical_value(**asked, grid=tmp_path / f"{name}.zip", tolerance=0.2))
     assert found[0].source == "interpolated"
     one, two = ((each.value, each.error) for each in found)
-    assert two == pytest.approx(one, rel=2**-10)  # the step to which curves are rounded
+    assert two == pytest.approx(one, rel=1e-6)
