@@ -24,7 +24,15 @@ from q3dist.engine.lanes import (
 from q3dist.engine.moments import Reals, location_limit, working_type
 from q3dist.engine.parameters import for_kernels
 from q3dist.engine.parts import Part
-from q3dist.engine.streams import State, Stream, next_normal, next_uniform, resume, suspend
+from q3dist.engine.streams import (
+    State,
+    Stream,
+    next_normal,
+    next_two_uniforms,
+    next_uniform,
+    resume,
+    suspend,
+)
 
 
 class TraitDraw(NamedTuple):
@@ -100,23 +108,40 @@ def draw_discrete_locations(
 
 
 @inline_step
+def _answer(
+    draw: TraitDraw, item: int, top: int, at: int, uniform: Lanes, responses: Scores
+) -> None:
+    """Sixteen persons' scores, by inverting their distribution functions."""
+    weights, odds = draw.weights, load16(draw.odds, at)
+    norm = filled(odds, weights[top, item])
+    for k in range(top - 1, -1, -1):
+        norm = norm * odds + weights[k, item]
+    left, power = norm * uniform - weights[0, item], odds
+    before = load16(responses, (item, at))
+    score = filled(before, left > 0)
+    for k in range(1, top):
+        left -= power * weights[k, item]
+        power *= odds
+        score = where(left > 0, score + 1, score)
+    store(responses, (item, at), where(before >= 0, score, MISSING))
+
+
+@inline_step
 def _draw_item(draw: TraitDraw, item: int, top: int, state: State, responses: Scores) -> State:
-    weights = draw.weights
-    lowest, highest = weights[0, item], weights[top, item]
     for at in range(0, len(draw.odds), 16):
-        odds = load16(draw.odds, at)
-        norm = filled(odds, highest)
-        for k in range(top - 1, 0, -1):
-            norm = norm * odds + weights[k, item]
         state, uniform = next_uniform(state)
-        left, power = (norm * odds + lowest) * uniform - lowest, odds
-        before = load16(responses, (item, at))
-        score = filled(before, left > 0)
-        for k in range(1, top):
-            left -= power * weights[k, item]
-            power *= odds
-            score = where(left > 0, score + 1, score)
-        store(responses, (item, at), where(before >= 0, score, MISSING))
+        _answer(draw, item, top, at, uniform, responses)
+    return state
+
+
+@inline_step
+def _draw_binary_item(draw: TraitDraw, item: int, state: State, responses: Scores) -> State:
+    """Random numbers are most of the cost here, so one word serves two persons."""
+    for at in range(0, len(draw.odds), 32):
+        state, first, second = next_two_uniforms(state)
+        _answer(draw, item, constant(1), at, first, responses)
+        if at + 16 < len(draw.odds):
+            _answer(draw, item, constant(1), at + 16, second, responses)
     return state
 
 
@@ -157,7 +182,7 @@ def draw_rasch_items(_: int, draw: TraitDraw, stream: Stream, responses: Scores)
         store(draw.odds, at, _odds_within(load16(draw.locations, at), draw.limit))
     for item, top in enumerate(draw.tops):
         if top == 1:
-            state = _draw_item(draw, item, constant(1), state, responses)
+            state = _draw_binary_item(draw, item, state, responses)
         else:
             state = _draw_item(draw, item, top, state, responses)
     suspend(stream, state)

@@ -48,10 +48,25 @@ def next_words(state: State) -> tuple[State, Lanes]:
 
 
 @inline_step
-def next_uniform(state: State) -> tuple[State, Lanes]:
+def _uniform(words: Lanes) -> Lanes:
     """Midpoints of 2**23 equal cells of (0, 1), which single precision holds exactly."""
+    return convert(convert((words >> 8) | 1, np.int32), np.float32) * 2.0**-24
+
+
+@inline_step
+def next_uniform(state: State) -> tuple[State, Lanes]:
     state, words = next_words(state)
-    return state, convert(convert((words >> 8) | 1, np.int32), np.float32) * 2.0**-24
+    return state, _uniform(words)
+
+
+@inline_step
+def next_two_uniforms(state: State) -> tuple[State, Lanes, Lanes]:
+    """Each leads with one half of the words, and borrows its last digits from the other.
+
+    So each is exactly uniform, and their joint chances are off by less than 2**-16.
+    """
+    state, words = next_words(state)
+    return state, _uniform(words), _uniform((words << 16) | (words >> 16))
 
 
 @inline_step

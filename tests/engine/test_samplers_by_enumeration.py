@@ -55,6 +55,16 @@ def test_draws_at_traits(thresholds, sd):
     assert_follows(drawn(generator), exact)
 
 
+def test_persons_who_share_a_random_word_answer_independently():
+    persons, chance = 16 * 20_001, 1 / (1 + np.exp(-0.7))  # the last sixteen have no partners
+    layout = complete_layout(np.ones(3, int), persons)
+    scores = drawn(AtLocations(layout, log_weights_from([np.zeros(1)] * 3), np.full(persons, 0.7)))
+    partners = scores[:-16].reshape(-1, 2, 16, 3).transpose(0, 2, 1, 3).reshape(-1, 6)
+    patterns = itertools.product((0, 1), repeat=6)
+    assert_follows(partners, {x: stats.bernoulli.pmf(x, chance).prod() for x in patterns})
+    assert scores[-16:].mean() == pytest.approx(chance, abs=0.2)
+
+
 def exact_patterns(tops, masses, chances_of):
     """`chances_of(item, pattern)` gives an item's (nodes, categories) chances."""
     return {
