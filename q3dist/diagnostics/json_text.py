@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +10,15 @@ from numpy.typing import NDArray
 from q3dist.arrays import Floats
 from q3dist.diagnostics.findings import PairTable
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_PAIRS_AT_ONCE, _ROWS_AT_ONCE, _DECIMALS = 20_000, 100, 10
+_PAIRS_AT_ONCE, _ROWS_AT_ONCE, _DECIMALS = 2_000, 20, 10
 
 
 def json_parts(record: Mapping[str, Any], q3: Floats, pairs: PairTable) -> Iterator[str]:
     """`record`, with `q3` and `pairs` under those keys. Their numbers have ten decimals."""
     small = {key: value for key, value in record.items() if key not in ("q3", "pairs")}
     yield json.dumps(small, allow_nan=False)[:-1]
-    for key, parts in ("q3", _matrix_parts(q3)), ("pairs", _pair_parts(pairs)):
+    rows = (_elements(q3[at : at + _ROWS_AT_ONCE]) for at in range(0, len(q3), _ROWS_AT_ONCE))
+    for key, parts in ("q3", rows), ("pairs", _pair_parts(pairs)):
         yield f', "{key}": ['
         yield from _separated(parts)
         yield "]"
@@ -32,33 +30,39 @@ def _separated(parts: Iterable[str]) -> Iterator[str]:
         yield from ("," * (at > 0), part)
 
 
-def _elements(frame: "DataFrame", orient: Any) -> str:
-    text: str = frame.to_json(orient=orient, double_precision=_DECIMALS)
-    return text[1:-1]
+def _elements(numbers: NDArray[Any]) -> str:
+    from pydantic_core import to_json  # formats floats many times faster than `json`
+
+    if numbers.dtype.kind == "f":
+        numbers = numbers.astype(float).round(_DECIMALS)
+    return to_json(numbers.tolist(), inf_nan_mode="null").decode()[1:-1]
 
 
-def _matrix_parts(q3: Floats) -> Iterator[str]:
-    import pandas as pd
-
-    for at in range(0, len(q3), _ROWS_AT_ONCE):
-        yield _elements(pd.DataFrame(q3[at : at + _ROWS_AT_ONCE]), "values")
+def _cells(column: NDArray[Any]) -> list[str]:
+    """Each value as JSON, or just one if all are alike, as they mostly are in a large table."""
+    if (column == column[0]).all() or (column != column).all():
+        column = column[:1]
+    if column.dtype.kind in "fiub":
+        return _elements(column).split(",")
+    return list(map(json.dumps, column.tolist()))
 
 
 def _pair_parts(pairs: PairTable) -> Iterator[str]:
-    import pandas as pd
-
-    names = np.array(pairs.names, object)
+    names = np.array([json.dumps(name) for name in pairs.names], object)
     for at in range(0, len(pairs), _PAIRS_AT_ONCE):
         some = slice(at, at + _PAIRS_AT_ONCE)
-        items = pd.Series(names[pairs.positions[some]].tolist(), dtype=object)
-        columns = {name: column[some] for name, column in pairs.columns.items()}
-        # In a large table most cells are null or false. Such a column is written once, and copied.
-        same = [name for name, x in columns.items() if len(x) == _PAIRS_AT_ONCE and _is_constant(x)]
-        shared = _elements(pd.DataFrame({x: columns.pop(x)[:1] for x in same}), "records")
-        text = _elements(pd.DataFrame({"items": items, **columns}), "records")
-        # No name can hold the start of a record, since its quotation marks would be escaped.
-        yield text.replace('{"items"', f'{shared[:-1]},"items"') if same else text
-
-
-def _is_constant(column: NDArray[Any]) -> bool:
-    return bool((column == column[0]).all() or (column != column).all())
+        first, second = names[pairs.positions[some]].T.tolist()
+        # Every record is these columns in turn: text that all share, and cells of its own.
+        columns, shared = [[',{"items":['] * len(first), first, [","] * len(first), second], "]"
+        for name, column in pairs.columns.items():
+            shared += f',"{name}":'
+            if len(cells := _cells(column[some])) == 1:
+                shared += cells[0]
+            else:
+                columns += [shared] * len(first), cells
+                shared = ""
+        columns.append([shared + "}"] * len(first))
+        pieces = [""] * (len(columns) * len(first))
+        for place, cells in enumerate(columns):
+            pieces[place :: len(columns)] = cells
+        yield "".join(pieces)[1:]
