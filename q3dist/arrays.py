@@ -17,19 +17,27 @@ MISSING = -1  # the score of an item that was not answered
 
 
 def row_keys(rows: NDArray[Any]) -> NDArray[Any]:
-    """One value a row, which sorts as its bytes do. An integer sorts far faster, if it fits."""
+    """One value a row, which sorts as its bytes do. A short integer sorts far faster."""
     octets = np.ascontiguousarray(rows).view(np.uint8)
     if octets.shape[1] > 8:
         return octets.view(f"V{octets.shape[1]}").ravel()
-    words = np.zeros((len(rows), 8), np.uint8)
+    size = 2 if octets.shape[1] <= 2 else 8
+    words = np.zeros((len(rows), size), np.uint8)
     words[:, : octets.shape[1]] = octets
-    return words.view(">u8").ravel().astype(np.uint64)
+    return words.view(f">u{size}").ravel().astype(f"u{size}")
 
 
 def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
     """The first place of each distinct row, in the order of `row_keys`, and which each row is."""
     _, first, which = np.unique(row_keys(rows), return_index=True, return_inverse=True)
     return first, which
+
+
+def places_in(order: Ints) -> Ints:
+    """Where each of 0, 1, 2, ... stands in an order of them."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def to_json_types(value: Any) -> Any:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from q3dist.arrays import Flags, Floats, Ints, Scores
+from q3dist.arrays import Flags, Floats, Ints, Scores, places_in
 from q3dist.engine.correlate import pair_sizes
 from q3dist.engine.layout import Layout, PersonGroups, group_persons, sort_persons
 from q3dist.engine.outcomes import BOUNDED
@@ -106,7 +106,7 @@ class RaschFit:
 def _count_flat_directions(scores: Scores, tops: Ints, estimator: str) -> int:
     layout, order = sort_persons(scores, tops)
     stage = ItemStage(layout, Q3Method(item_estimator=estimator))
-    stage.load(scores[order])
+    stage.load(scores.take(order, axis=0))
     stage.count()
     stage.items.tables.possible[:] = stage.counts.categories
     return stage.items.count_flat_directions()
@@ -116,12 +116,12 @@ def fit_rasch(scores: Scores, tops: Ints, method: Q3Method) -> RaschFit:
     """Fit (persons, items) scores, -1 for missing."""
     layout, order = sort_persons(scores, tops)
     pipeline = Pipeline(layout, method)
-    outcomes = pipeline.measure(scores[order])
+    outcomes = pipeline.measure(scores.take(order, axis=0))
     items, persons, correlator = pipeline.items, pipeline.persons, pipeline.correlator
     log_weights = from_kernels(items.tables.log_weights, len(tops))
     places = item_locations(log_weights)
     origin = 0.0 if np.isnan(places).all() else float(np.nanmean(places))
-    original_order = np.argsort(order)
+    original_order = places_in(order)
     totals = pipeline.given.totals[: layout.persons].astype(np.int64)
     return RaschFit(
         method=method,

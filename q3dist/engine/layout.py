@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from q3dist.arrays import MISSING, Flags, Ints, Scores, distinct_rows
+from q3dist.arrays import MISSING, Flags, Ints, Scores, distinct_rows, places_in
 from q3dist.engine.lanes import aligned, padded
 
 
@@ -56,8 +56,10 @@ def sort_persons(scores: Scores, tops: Ints) -> tuple[Layout, Ints]:
     first, pattern = distinct_rows(np.packbits(answered, axis=1))
     # Equally long patterns in a row keep the kernels' branches predictable.
     by_length = np.argsort(answered[first].sum(axis=1), kind="stable")
-    totals = scores.sum(axis=1, where=answered, dtype=np.int64)
-    order = np.lexsort((totals, np.argsort(by_length)[pattern]))
+    # Numpy sorts 16-bit keys in linear time.
+    ranks = places_in(by_length).astype(np.min_scalar_type(len(first)))
+    totals = np.einsum("pi->p", np.maximum(scores, 0), dtype=np.int16, casting="same_kind")
+    order = np.lexsort((totals, ranks[pattern]))
     return make_layout(tops, answered[first[by_length]], np.bincount(pattern)[by_length]), order
 
 
@@ -86,7 +88,7 @@ def group_persons(layout: Layout, order: Ints, totals: Ints) -> PersonGroups:
         totals=totals[starts],
         sizes=np.bincount(of_sorted),
         first=order[starts],
-        of_person=of_sorted[np.argsort(order)],
+        of_person=of_sorted[places_in(order)],
     )
 
 

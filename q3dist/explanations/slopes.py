@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores, Singles, distinct_rows
+from q3dist.arrays import MISSING, Flags, Floats, Ints, Scores, Singles, distinct_rows, places_in
 from q3dist.explanations.marginal import NODES, SlopeLikelihood
 from q3dist.explanations.quasi_newton import maximize
 from q3dist.null.absorbing import content_order
@@ -131,7 +131,7 @@ def fit_slopes(
     posteriors = likelihood.posteriors(parameters)
     means, squares = (posteriors @ NODES)[alike], (posteriors @ NODES**2)[alike]
     reliability = max(means.var() / (squares.mean() - means.mean() ** 2), 0.05)
-    of_persons = alike.reshape(persons, copies)[np.argsort(order)]
+    of_persons = alike.reshape(persons, copies)[places_in(order)]
     # An item that is left out of some copies was still answered by all of their persons.
     answers = np.minimum((scores != MISSING).sum(axis=0), seen := (stacked != MISSING).sum(axis=0))
     restored = copies * np.maximum(answers, 1) / np.maximum(seen, 1)

@@ -43,9 +43,9 @@ def absorbing_generator(
     that few persons answered are held too.
     """
     tops = fit.generating.layout.tops
-    scores = scores[content_order(scores)]
+    scores = scores.take(content_order(scores), axis=0)
     layout, order = sort_persons(scores, tops)
-    scores = scores[order]
+    scores = scores.take(order, axis=0)
     free = np.setdiff1d(np.arange(len(tops)), np.concatenate([held, *groups]))
     sums = [unit for group in groups for unit in _sum_units(scores, tops, group)]
     members = [*free[:, None], *(items for items, _ in sums)]
