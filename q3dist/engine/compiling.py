@@ -8,6 +8,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 from numba.core import codegen, compiler
 
@@ -28,7 +29,13 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()
+        tuning = llvm.create_pipeline_tuning_options()
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        # These loops are short, so unrolling only multiplies the code to compile.
+        tuning.loop_unrolling = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
         passes.run(self._final_module, builder)
 
 
@@ -114,7 +121,7 @@ def bare_step(function: Function) -> Function:
 
 
 def inline_step(function: Function) -> Function:
-    """Compile a `bare_step` into its callers, where constant arguments unroll its loops."""
+    """Compile a `bare_step` into its callers, where constant arguments simplify its loops."""
     return step(function, forceinline=True, **BARE)
 
 

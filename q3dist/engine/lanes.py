@@ -62,7 +62,7 @@ def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
 
 @primitive
 def constant(_: Any, number: Any) -> Any:
-    """An integer for the optimizer to unroll by. Given a literal, numba would compile anew."""
+    """An integer that only the optimizer knows. Given a literal, numba would compile anew."""
     return types.int64(types.int64), lambda context, builder, _, values: values[0]
 
 
