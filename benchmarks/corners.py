@@ -11,6 +11,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,6 @@ CASES = {
     },
     "remedies 22 x 600 x 4": analyzing("compare_remedies", "complete", 10_000),
     "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
-    "analyze 20 x 500 x 51": analyzing("analyze", "fine", 59, codes=(0, 50), confirm=False),
     "conditional ML 60 x 1,000 x 5, 5% missing": (
         "import q3dist.api.remedies, sys; "
         "fit_conditional = sys.modules.get('q3dist.diagnostics.andersen', q3dist.engine.fitting)"
@@ -71,6 +71,20 @@ CASES = {
         "np.full(5 if first else 60, 4))"
     ),
 }
+# Replicates are added until a run takes some seconds, and its time is scaled to 10,000.
+EXTRAPOLATED = """
+import time, numpy as np, q3dist
+data, run = np.load('fine.npy'), dict(codes=(0, 50), confirm=False, workers=1)
+q3dist.analyze(data[:150, :5], replicates=19, **run)
+replicates, seconds = 5, 0
+while seconds < 3:
+    replicates, start = 4 * replicates, time.process_time()
+    q3dist.analyze(data, replicates=replicates, **run)
+    seconds = time.process_time() - start
+print(seconds / replicates * 10_000)
+"""
+PROGRAMS = {name: TIMED.format(job) for name, job in CASES.items()}
+PROGRAMS["analyze 20 x 500 x 51, extrapolated"] = EXTRAPOLATED
 WARM_UP = """
 import numpy as np, q3dist
 q3dist.analyze(np.load('bank.npy')[:, :40], replicates=19)
@@ -112,12 +126,20 @@ def first_runs(python, folder):
     """The imports, then each command in turn from an empty cache."""
     data, testlets = EXAMPLES / "questionnaire.csv", ["--testlets", EXAMPLES / "testlets.csv"]
     importing = [python, "-c", "import numba, pandas, dask"]
-    times = {"first: the imports": min(seconds_of(importing, folder)[0] for _ in range(3))}
     cache = tempfile.mkdtemp(dir=folder)
+
+    def timed(command):
+        start = time.perf_counter()
+        return seconds_of(command, folder, cache)[0], time.perf_counter() - start
+
+    times = {"the imports": min(timed(importing) for _ in range(3))}
     for name, more in ("analyze", []), ("remedies", []), ("testlets", testlets):
-        command = [python, "-m", "q3dist", name, data, *more]
-        times[f"first: {name}"] = seconds_of(command, folder, cache)[0]
-    return times
+        times[name] = timed([python, "-m", "q3dist", name, data, *more])
+    return {
+        f"first: {name}{clock}": seconds[at]
+        for at, clock in enumerate(["", ", elapsed"])
+        for name, seconds in times.items()
+    }
 
 
 def main():
@@ -142,9 +164,9 @@ def main():
             runs = [first_runs(python, folder) for python in pythons]
             for name in runs[0]:
                 show(name, [run[name] for run in runs])
-        for name, job in CASES.items():
+        for name, program in PROGRAMS.items():
             if any(text in name for text in arguments.only):
-                commands = ([python, "-c", TIMED.format(job)] for python in pythons)
+                commands = ([python, "-c", program] for python in pythons)
                 show(name, [float(seconds_of(command, folder)[1]) for command in commands])
         for name, command in COMMANDS.items():
             if any(text in name for text in arguments.only):
