@@ -38,6 +38,7 @@ from q3dist.engine.parts import NOTHING, Call, Part, call
 from q3dist.method import Q3Method
 
 RESIDUAL, PRESENT = _CROSS, _PERSONS = range(2)  # the factors, and their sums of products
+_CACHED = 5_000  # numbers that fit in the fastest cache beside two rows
 
 
 class Correlator(NamedTuple):
@@ -111,27 +112,35 @@ def _mark_varying(planes: NDArray[np.int64], tops: Ints, work: Correlator) -> No
         work.varies[item] = categories > 1
 
 
+@inline_step
+def _add_tile(factors: Singles, j: int, i: int, size: int, sums: Floats, afresh: bool) -> None:
+    """Two rows by four columns, which fit in registers."""
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = filled(load16(factors, (0, 0)), 0)
+    for at in range(0, size, 16):
+        a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
+        r0, r1 = load16(factors, (i, at)), load16(factors, (i + 1, at))
+        a0, a1, b0, b1 = a0 + a * r0, a1 + a * r1, b0 + b * r0, b1 + b * r1
+        if WIDE_REGISTERS:
+            r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
+            a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
+    for at in range(0, size if i < j and not WIDE_REGISTERS else 0, 16):
+        a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
+        r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
+        a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
+    upper = convert(four_totals(a0, a1, a2, a3), np.float64)
+    lower = convert(four_totals(b0, b1, b2, b3), np.float64)
+    store(sums, (j, i), upper if afresh else upper + load4(sums, (j, i)))
+    store(sums, (j + 1, i), lower if afresh else lower + load4(sums, (j + 1, i)))
+
+
 @bare_step
 def _add_products(factors: Singles, items: int, size: int, sums: Floats, afresh: bool) -> None:
-    """Add factors[j] . factors[i] to sums[j, i] for i <= j, in tiles that fit in registers."""
-    for j in range(0, items, 2):
-        for i in range(0, j + 2, 4):
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = filled(load16(factors, (0, 0)), 0)
-            for at in range(0, size, 16):
-                a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
-                r0, r1 = load16(factors, (i, at)), load16(factors, (i + 1, at))
-                a0, a1, b0, b1 = a0 + a * r0, a1 + a * r1, b0 + b * r0, b1 + b * r1
-                if WIDE_REGISTERS:
-                    r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
-                    a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
-            for at in range(0, size if i < j and not WIDE_REGISTERS else 0, 16):
-                a, b = load16(factors, (j, at)), load16(factors, (j + 1, at))
-                r2, r3 = load16(factors, (i + 2, at)), load16(factors, (i + 3, at))
-                a2, a3, b2, b3 = a2 + a * r2, a3 + a * r3, b2 + b * r2, b3 + b * r3
-            upper = convert(four_totals(a0, a1, a2, a3), np.float64)
-            lower = convert(four_totals(b0, b1, b2, b3), np.float64)
-            store(sums, (j, i), upper if afresh else upper + load4(sums, (j, i)))
-            store(sums, (j + 1, i), lower if afresh else lower + load4(sums, (j + 1, i)))
+    """Add factors[j] . factors[i] to sums[j, i] for i <= j, by strips that stay in the cache."""
+    strip = max(_CACHED // size & ~3, 4)
+    for first in range(0, items, strip):
+        for j in range(first, items, 2):
+            for i in range(first, min(first + strip, j + 2), 4):
+                _add_tile(factors, j, i, size, sums, afresh)
 
 
 @Part

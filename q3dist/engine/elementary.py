@@ -59,13 +59,19 @@ def log(_: Any, lanes: Any) -> Any:
         word = builder.bitcast(x, ir.VectorType(ir.IntType(info.bits), lanes.count))
         shift = _constant(word, info.nmant)
         # x = 2**power * m with m near 1, and log m = 2 artanh((m - 1) / (m + 1)).
-        power = builder.ashr(builder.sub(word, _constant(word, root_half)), shift)
-        m = builder.bitcast(builder.sub(word, builder.shl(power, shift)), x.type)
-        one = _constant(x, 1.0)
+        one, offset = _constant(x, 1.0), _constant(x, 2.0**info.nmant)
+        one_word, offset_word = (builder.bitcast(each, word.type) for each in (one, offset))
+        biased = builder.add(builder.sub(word, _constant(word, root_half)), one_word)
+        biased = builder.lshr(biased, shift)
+        m = builder.add(builder.sub(word, builder.shl(biased, shift)), one_word)
+        m = builder.bitcast(m, x.type)
+        # As in `exp`, but backwards: AVX2 cannot convert 64-bit integers.
+        power = builder.bitcast(builder.or_(biased, offset_word), x.type)
+        power = builder.fsub(power, _constant(x, 2.0**info.nmant + info.maxexp - 1))
         ratio = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
         odd_terms = [2 / (2 * k + 1) for k in range(terms)]
         series = builder.fmul(ratio, _polynomial(builder, builder.fmul(ratio, ratio), odd_terms))
-        return _fused(builder, builder.sitofp(power, x.type), _constant(x, math.log(2)), series)
+        return _fused(builder, power, _constant(x, math.log(2)), series)
 
     return lanes(lanes), lower
 

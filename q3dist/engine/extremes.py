@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from q3dist.arrays import Floats, Ints, Scores
 from q3dist.engine.compiling import bare_step
 from q3dist.engine.counts import Counts, new_counts
-from q3dist.engine.lanes import aligned, bits, count_true, filled, load8, load64, popcount, store
+from q3dist.engine.lanes import (
+    aligned,
+    as_reals,
+    bits,
+    count_true,
+    filled,
+    load8,
+    load64,
+    popcount,
+    store,
+)
 from q3dist.engine.layout import Layout
 from q3dist.engine.parts import Part
 
@@ -111,7 +121,7 @@ def _keep_those_between(counts: Counts, work: Extremes, afresh: bool) -> None:
                 chose = load8(planes, (k, octet, word, 0)) & work.kept_bits[word]
                 store(work.counts.planes, (k, octet, word, 0), chose)
                 persons += popcount(chose)
-            store(work.counts.categories, (k, 8 * octet), persons)
+            store(work.counts.categories, (k, 8 * octet), as_reals(persons))
 
 
 @Part

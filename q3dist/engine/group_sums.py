@@ -17,8 +17,8 @@ from q3dist.engine.extremes import Extremes
 from q3dist.engine.lanes import (
     Lanes,
     aligned,
+    as_reals,
     bits,
-    convert,
     count_bits,
     filled,
     load8,
@@ -85,7 +85,7 @@ def _successes(counts: Counts, item: int, listed: int, scratch: _Scratch) -> Lan
     for at in range(np.uint64(listed)):
         solved = load8(counts.planes, (1, item >> 3, scratch.words[at], 0))
         added += popcount(solved & scratch.chosen[at])
-    return convert(convert(added, np.int32), np.float64)
+    return as_reals(added)
 
 
 @Part

@@ -279,6 +279,19 @@ def _unary(name: str) -> Callable[..., Any]:
 sqrt, magnitude, popcount = map(_unary, ("sqrt", "fabs", "ctpop"))
 
 
+@primitive
+def as_reals(_: Any, counts: Any) -> Any:
+    """64-bit counts as doubles. AVX2 cannot convert them, but can put them under an exponent."""
+    reals = LanesType(types.float64, counts.count)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        offset = context.get_value_type(reals)([2.0**52] * counts.count)
+        raised = builder.or_(values[0], builder.bitcast(offset, values[0].type))
+        return builder.fsub(builder.bitcast(raised, offset.type), offset)
+
+    return reals(counts), lower
+
+
 def _mask_reader(*, counts: bool) -> Callable[..., Any]:
     def typer(_: Any, mask: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:

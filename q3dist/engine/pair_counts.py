@@ -12,8 +12,8 @@ from q3dist.engine.lanes import (
     WIDE_REGISTERS,
     Lanes,
     aligned,
+    as_reals,
     constant,
-    convert,
     count_true,
     filled,
     load8,
@@ -71,7 +71,7 @@ def _both(planes: NDArray[np.int64], a: int, i: int, b: int, j: int) -> Lanes:
     both = filled(load8(planes, (0, 0, 0, 0)), 0)
     for word in range(planes.shape[2]):
         both += popcount(load8(planes, (a, i >> 3, word, 0)) & planes[b, j >> 3, word, j & 7])
-    return convert(both, np.float64)
+    return as_reals(both)
 
 
 @Part

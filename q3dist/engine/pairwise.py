@@ -31,19 +31,22 @@ def _expect_binary(with_log: int, weights: Floats, pairs: PairCounts, expected: 
     log_norm = zero = filled(load8(weights, (0, 0)), 0)
     clear(expected)
     for j in range(1, len(pairs.tops)):
-        failed = solved = zero
+        own_wrong, own_right, failed, solved = weights[0, j], weights[1, j], zero, zero
         for i in range(0, j, 8):
-            only_i = load8(weights, (1, i)) * weights[0, j]
-            only_j = load8(weights, (0, i)) * weights[1, j]
-            persons, norm = load8(pairs.sums, (1, j, i)), only_i + only_j + _TINY
+            wrong, right = load8(weights, (0, i)), load8(weights, (1, i))
+            norm = right * own_wrong + (wrong * own_right + _TINY)
+            persons = load8(pairs.sums, (1, j, i))
             if with_log:
                 log_norm += persons * log(norm)
-            only_i, only_j = only_i * (persons / norm), only_j * (persons / norm)
-            store(expected, (0, i), load8(expected, (0, i)) + only_j)
-            store(expected, (1, i), load8(expected, (1, i)) + only_i)
-            failed, solved = failed + only_i, solved + only_j
+            ratio = persons / norm
+            store(expected, (0, i), load8(expected, (0, i)) + ratio * own_right)
+            store(expected, (1, i), load8(expected, (1, i)) + ratio * own_wrong)
+            failed, solved = failed + ratio * right, solved + ratio * wrong
         expected[0, j] += total(failed)
         expected[1, j] += total(solved)
+    for k in range(2):
+        for i in range(0, weights.shape[1], 8):
+            store(expected, (k, i), load8(expected, (k, i)) * load8(weights, (k, i)))
     return float(total(log_norm))
 
 
