@@ -37,6 +37,7 @@ COMPACT_PROBABILITY: Final = 0.95
 # Rounding lets the numbers compress. Each step is far below the error of what it rounds.
 _QUANTILE_STEP = 2**-13
 _CURVE_STEPS = Curves(*np.array([2**-10, 2**-10, 2**-3, 2**-3, 2**-2]))
+_DIFFERENCE_STEPS = _CURVE_STEPS._replace(log_q3_star=2 * _CURVE_STEPS.log_q3_star)
 
 
 def publish(
@@ -95,7 +96,8 @@ def _add_curves(group: zarr.Group, grid: GridStore) -> None:
     spec = grid.spec
     names = [name for name in SCALES if name in spec.axes]
     cells = [len(axis.nodes) for axis in interpolated_axes(spec)[: len(names)]]
-    knots = FEW_KNOTS if all(entry.against for entry in spec.methods) else KNOTS
+    only_differences = all(entry.against for entry in spec.methods)
+    knots, steps = (FEW_KNOTS, _DIFFERENCE_STEPS) if only_differences else (KNOTS, _CURVE_STEPS)
     add_coordinate(group, "knot", knots)
     add_coordinate(group, "curve", Curves._fields)
     add_coordinate(group, "targeting_size", tuple(spec.distinct_targeting()[0]))
@@ -119,7 +121,7 @@ def _add_curves(group: zarr.Group, grid: GridStore) -> None:
     for categories, one_gap in groups:
         if count := len(spec.categories[categories]):
             for position, curves in enumerate(_smoothed(grid, categories, one_gap, knots)):
-                rounded = np.array(list(map(_rounded, curves, _CURVE_STEPS)), np.float32)
+                rounded = np.array(list(map(_rounded, curves, steps)), np.float32)
                 values = np.moveaxis(rounded, (3, -1), (0, 2))[..., *[None] * one_gap]
                 array[categories, position] = np.broadcast_to(values, (count, *chunk))
 

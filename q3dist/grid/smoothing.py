@@ -23,8 +23,8 @@ _LEAST_SLOPE = 3e-3
 _LEAST_SHIFT_NOISE = 1e-4
 _SHIFT_ERROR_SHARE = 0.3  # of the scatter about the fit
 _OUTLIER = 5.0  # standard errors
-_LEAST_ERRORS = 0.008 * np.maximum(0.05 / _ALPHAS, 1) ** (1 / 3)  # for the filter's own bias
-_FILTER_SHARE = 0.8  # of the filter's own error, which runs high against fresh simulations
+_LEAST_ERRORS = 0.009 * np.maximum(0.05 / _ALPHAS, 1) ** (1 / 3)  # for the filter's own bias
+_FILTER_SHARE = 0.65  # of the filter's own error, which runs high against fresh simulations
 UNUSABLE = 10.0
 _LEAST_WINDOW = 4  # nodes
 
