@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Scores
+from q3dist.engine.compiling import inline_step
 from q3dist.engine.lanes import (
+    Lanes,
     aligned,
     bits,
     count_true,
@@ -17,6 +19,7 @@ from q3dist.engine.lanes import (
     load64,
     maximum,
     padded,
+    reinterpret,
     store,
     where,
 )
@@ -38,6 +41,12 @@ def new_counts(layout: Layout) -> Counts:
         categories=aligned((categories, width), np.float64),
         totals=aligned(words * 64, np.int16),
     )
+
+
+@inline_step
+def as_reals(persons: Lanes) -> Lanes:
+    """64-bit counts as doubles. AVX2 cannot convert them, but can put them under an exponent."""
+    return reinterpret(persons | (1023 + 52) << 52, np.float64) - 2.0**52
 
 
 @Part

@@ -18,6 +18,7 @@ from q3dist.engine.lanes import (
     maximum,
     minimum,
     padded,
+    pick,
     store,
     where,
 )
@@ -113,14 +114,14 @@ def _answer(
 ) -> None:
     """Sixteen persons' scores, by inverting their distribution functions."""
     weights, odds = draw.weights, load16(draw.odds, at)
-    norm = filled(odds, weights[top, item])
+    norm = filled(odds, pick(weights, (top, item)))
     for k in range(top - 1, -1, -1):
-        norm = norm * odds + weights[k, item]
-    left, power = norm * uniform - weights[0, item], odds
+        norm = norm * odds + pick(weights, (k, item))
+    left, power = norm * uniform - pick(weights, (0, item)), odds
     before = load16(responses, (item, at))
     score = filled(before, left > 0)
     for k in range(1, top):
-        left -= power * weights[k, item]
+        left -= power * pick(weights, (k, item))
         power *= odds
         score = where(left > 0, score + 1, score)
     store(responses, (item, at), where(before >= 0, score, MISSING))

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Scores
 from q3dist.engine.compiling import bare_step
-from q3dist.engine.counts import Counts, new_counts
+from q3dist.engine.counts import Counts, as_reals, new_counts
 from q3dist.engine.lanes import (
     aligned,
-    as_reals,
     bits,
     count_true,
     filled,

@@ -12,12 +12,11 @@ import numpy as np
 from q3dist.arrays import Floats, Ints
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.correlate import RESIDUAL, Correlator
-from q3dist.engine.counts import Counts
+from q3dist.engine.counts import Counts, as_reals
 from q3dist.engine.extremes import Extremes
 from q3dist.engine.lanes import (
     Lanes,
     aligned,
-    as_reals,
     bits,
     count_bits,
     filled,

@@ -11,7 +11,7 @@ This sums the positive numbers in an array whose length is a multiple of 8::
         added += where(some > 0, some, 0)
     return total(added)
 
-- `load4`, `load8`, `load16`, `load64` and `store` check no bounds. Size arrays with `padded`.
+- `pick`, `load4` to `load64` and `store` check no bounds. Size arrays with `padded`.
 - Arithmetic and comparisons work lane by lane, in the element type of the first vector operand.
   Branch with `where`, or ask about a comparison with `bits` or `count_true`.
 - `total` and `highest` reduce to one number. `elementary.py` has `exp` and `log`.
@@ -204,7 +204,7 @@ def _interleaving(half: int) -> Emitter:
 interleave_low, interleave_high = (_binary(_interleaving(half)) for half in (0, 1))  # of 16 lanes
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, lanes: LanesType) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, lanes: Any) -> Any:
     """The address of array[index], for an integer or a tuple of them. Bounds are not checked."""
     array_type, index_type = signature.args[:2]
     if isinstance(index_type, types.BaseTuple):
@@ -231,6 +231,16 @@ def _loader(count: int) -> Callable[..., Any]:
 
 
 load4, load8, load16, load64 = map(_loader, (4, 8, 16, 64))
+
+
+@primitive
+def pick(_: Any, array: Any, index: Any) -> Any:
+    """array[index] for an inner loop, without numba's tests for negative indices."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, array.dtype))
+
+    return array.dtype(array, index), lower
 
 
 @primitive
@@ -280,16 +290,12 @@ sqrt, magnitude, popcount = map(_unary, ("sqrt", "fabs", "ctpop"))
 
 
 @primitive
-def as_reals(_: Any, counts: Any) -> Any:
-    """64-bit counts as doubles. AVX2 cannot convert them, but can put them under an exponent."""
-    reals = LanesType(types.float64, counts.count)
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        offset = context.get_value_type(reals)([2.0**52] * counts.count)
-        raised = builder.or_(values[0], builder.bitcast(offset, values[0].type))
-        return builder.fsub(builder.bitcast(raised, offset.type), offset)
-
-    return reals(counts), lower
+def reinterpret(_: Any, value: Any, kind: Any) -> Any:
+    """The same bits as another element type of their size."""
+    lanes = LanesType(kind.dtype, value.count)
+    return lanes(value, kind), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(lanes)
+    )
 
 
 def _mask_reader(*, counts: bool) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import Floats
 from q3dist.engine.compiling import inline_step
-from q3dist.engine.lanes import Lanes, filled, load8, store, total
+from q3dist.engine.lanes import Lanes, filled, load8, pick, store, total
 
 Reals: TypeAlias = NDArray[Any]  # of the type that `working_type` gives
 
@@ -26,11 +26,11 @@ def location_limit(top: int, real: type[np.floating[Any]] | None = None) -> floa
 @inline_step
 def mean_score(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes, Lanes]:
     """The expected score, and the reciprocal of the categories' total weight."""
-    slope = filled(odds, weights[top, item])
-    norm = slope * odds + weights[top - 1, item]
+    slope = filled(odds, pick(weights, (top, item)))
+    norm = slope * odds + pick(weights, (top - 1, item))
     for k in range(top - 2, -1, -1):
         slope = slope * odds + norm
-        norm = norm * odds + weights[k, item]
+        norm = norm * odds + pick(weights, (k, item))
     scale = 1 / norm
     return slope * odds * scale, scale
 
@@ -38,10 +38,10 @@ def mean_score(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes,
 @inline_step
 def mean_and_variance(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes, Lanes]:
     """In double precision, which can afford the cancellation that `cumulants` avoids."""
-    norm, slope, bend = filled(odds, weights[top, item]), filled(odds, 0), filled(odds, 0)
+    norm, slope, bend = filled(odds, pick(weights, (top, item))), filled(odds, 0), filled(odds, 0)
     for k in range(top - 1, -1, -1):
         bend, slope = bend * odds + slope, slope * odds + norm
-        norm = norm * odds + weights[k, item]
+        norm = norm * odds + pick(weights, (k, item))
     scale = odds / norm
     mean = slope * scale
     return mean, 2 * bend * odds * scale + mean * (1 - mean)
@@ -64,7 +64,7 @@ def store_expected(
         added = filled(load8(shares, 0), 0)
         for at in range(0, size, 8):
             added += load8(shares, at) * load8(powers, (k, at))
-        into[k, item] = weights[k, item] * total(added)
+        into[k, item] = pick(weights, (k, item)) * total(added)
 
 
 @inline_step
@@ -72,7 +72,7 @@ def cumulants(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes, 
     """The score's first four cumulants."""
     mean, scale = mean_score(weights, item, top, odds)
     if top == 1:
-        failure = weights[0, item] * scale
+        failure = pick(weights, (0, item)) * scale
         variance = mean * failure
         return mean, variance, variance * (failure - mean), variance * (1 - 6 * variance)
     # Powers are taken about the mean: raw moments would cancel near the top score.
@@ -80,7 +80,7 @@ def cumulants(weights: Reals, item: int, top: int, odds: Lanes) -> tuple[Lanes, 
     for k in range(top, -1, -1):
         deviation = k - mean
         square = deviation * deviation
-        term = square * weights[k, item]
+        term = square * pick(weights, (k, item))
         second = second * odds + term
         third = third * odds + term * deviation
         fourth = fourth * odds + term * square

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from q3dist.arrays import Floats, Ints, Scores
 from q3dist.engine.compiling import inline_step
+from q3dist.engine.counts import as_reals
 from q3dist.engine.item_tables import Sample, clear
 from q3dist.engine.lanes import (
     WIDE_REGISTERS,
     Lanes,
     aligned,
-    as_reals,
     constant,
     count_true,
     filled,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from q3dist.engine.compiling import inline_step
 from q3dist.engine.elementary import log, sine
-from q3dist.engine.lanes import Lanes, convert, load16, sqrt, store
+from q3dist.engine.lanes import Lanes, load16, reinterpret, sqrt, store
 
 Stream: TypeAlias = NDArray[np.uint32]  # (4, 16), between uses
 State: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]  # in registers, during use
@@ -50,7 +50,8 @@ def next_words(state: State) -> tuple[State, Lanes]:
 @inline_step
 def _uniform(words: Lanes) -> Lanes:
     """Midpoints of 2**23 equal cells of (0, 1), which single precision holds exactly."""
-    return convert(convert((words >> 8) | 1, np.int32), np.float32) * 2.0**-24
+    from_1_to_2 = reinterpret((words >> 9) | 127 << 23, np.float32)
+    return from_1_to_2 - (1 - 2.0**-24)
 
 
 @inline_step
