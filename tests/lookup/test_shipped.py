@@ -55,7 +55,7 @@ designs = st.fixed_dictionaries(
 
 
 def test_the_parts_fit_in_30_megabytes():
-    assert len(PARTS) == 8
+    assert len(PARTS) == 10
     assert sum(part.stat().st_size for part in PARTS) <= 30e6
 
 
