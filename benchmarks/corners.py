@@ -35,12 +35,9 @@ def simulating(replicates=2_000, **design):
     return f"q3dist.simulate(**{design}, replicates=19 if first else {replicates})"
 
 
-def analyzing(call, name, replicates, **options):
-    data = f"np.load('{name}.npy')"
-    return (
-        f"q3dist.{call}({data}[:150, :5] if first else {data}, "
-        f"replicates={replicates}, workers=1, **{options})"
-    )
+def comparing_remedies(name):
+    data, run = f"np.load('{name}.npy')", {"replicates": 10_000, "workers": 1}
+    return f"q3dist.compare_remedies({data}[:150, :5] if first else {data}, **{run})"
 
 
 DATA = {
@@ -60,8 +57,8 @@ CASES = {
         for gap in (0.6, 1)
         for n, categories in ((60, 7), (100, 11))
     },
-    "remedies 22 x 600 x 4": analyzing("compare_remedies", "complete", 10_000),
-    "remedies 22 x 600 x 4, 8% missing": analyzing("compare_remedies", "gaps", 10_000),
+    "remedies 22 x 600 x 4": comparing_remedies("complete"),
+    "remedies 22 x 600 x 4, 8% missing": comparing_remedies("gaps"),
     "conditional ML 60 x 1,000 x 5, 5% missing": (
         "import q3dist.api.remedies, sys; "
         "fit_conditional = sys.modules.get('q3dist.diagnostics.andersen', q3dist.engine.fitting)"
